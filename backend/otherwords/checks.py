@@ -1,0 +1,28 @@
+"""Range checks whose errors give what is allowed and what was received."""
+
+import math
+from numbers import Integral, Real
+
+from otherwords.errors import OtherwordsError
+
+
+def check_number(field: str, value: object, low: float, high: float, *, above: bool = False) -> None:
+    """Refuse all but a number from `low` (or `above` it) to `high`."""
+    if isinstance(value, Real) and not isinstance(value, bool):
+        number: float = value  # type: ignore[assignment]
+        if (low < number if above else low <= number) and number <= high:
+            return
+    allowed = f"above {low:g} and at most {high:g}" if above else f"from {low:g} to {high:g}"
+    raise OtherwordsError(f"{field} must be {allowed}, got {value!r:.60}", field=field)
+
+
+def check_whole_number(
+    field: str, value: object, low: int, high: float = math.inf, *, label: str | None = None
+) -> None:
+    """Refuse all but a whole number from `low` to `high`."""
+    if isinstance(value, Integral) and not isinstance(value, bool) and low <= int(value) <= high:
+        return
+    allowed = f"of {low:,} or more" if high == math.inf else f"from {low:,} to {high:,}"
+    raise OtherwordsError(
+        f"{label or field} must be a whole number {allowed}, got {value!r:.60}", field=field
+    )

@@ -1,0 +1,112 @@
+"""One request's progress: rows of logits in, updates out. Forced and sampled tokens share a loop."""
+
+import logging
+
+from otherwords.engine.protocol import Listener, ModelInfo, Request, Update
+from otherwords.engine.recording import Position
+from otherwords.engine.stops import StopWatcher
+from otherwords.errors import OtherwordsError
+from otherwords.records import Ending, Record
+from otherwords.sampling.candidates import Candidates
+from otherwords.sampling.distribution import Distribution, Logits
+from otherwords.sampling.draw import Odds
+
+_log = logging.getLogger(__name__)
+
+
+class Job:
+    """Knows nothing of batches or caches, so it can be paused and read again at any point."""
+
+    def __init__(self, request: Request, info: ModelInfo, listener: Listener) -> None:
+        self.request = request
+        self.ids = [*request.prefix, *request.forced]
+        self.position = len(request.prefix)
+        """The index in `ids` of the next token to get a record."""
+        self.cancelled = False
+        self.ended = False
+        self._info = info
+        self._listener = listener
+        self._given = len(self.ids)
+        self._seed = request.settings.seeded().seed or 0
+        self._stages = request.settings.stages() if request.stages is None else request.stages
+        self._stops = StopWatcher(request, info.vocabulary)
+        self._ready: list[Record] = []
+
+    @property
+    def to_sample(self) -> int:
+        """The most tokens that may yet be sampled."""
+        room = self._info.context - len(self.ids)
+        limit = self.request.settings.max_tokens
+        return room if limit is None else min(room, self._given + limit - len(self.ids))
+
+    @property
+    def to_decode(self) -> int:
+        """How many of `ids` the model must read. The last is not read if nothing follows it."""
+        return len(self.ids) - (self.to_sample == 0)
+
+    def cancel(self) -> None:
+        """Ask for the job to end at the next step. Any thread may call this."""
+        self.cancelled = True
+
+    def take(self, logits: Logits) -> None:
+        """Use the row that predicts the token at `position`."""
+        try:
+            record = self._record(logits)
+        except Exception as error:  # A caller's own stage can raise anything.
+            plain = isinstance(error, OtherwordsError)
+            self.end(Ending("error", str(error) if plain else f"sampling failed: {error!r}"))
+            return
+        self.position += 1
+        may_end = self.position >= self._given and record.origin != "scored"
+        if may_end and record.id in self._info.vocabulary.enders:
+            self._ready += [*self._stops.release(), record]
+            self.end(Ending("end"))
+            return
+        released, ending = self._stops.add(record, may_stop=may_end)
+        self._ready += released
+        if ending:
+            self.end(ending)
+        else:
+            self.end_if_full()
+
+    def end_if_full(self) -> None:
+        """End the job if it has all the records that it may have."""
+        if self.position == len(self.ids) and self.to_sample == 0:
+            limit = self.request.settings.max_tokens
+            at_limit = limit is not None and self.position == self._given + limit
+            self.end(Ending("length", "" if at_limit else "context"))
+
+    def end(self, ending: Ending) -> None:
+        """Send what is left, with the ending."""
+        if not self.ended:
+            self.ended = True
+            self.tell(Update((*self._ready, *self._stops.release()), ending))
+            self._ready = []
+
+    def flush(self) -> None:
+        """Send the records made since the last time."""
+        if self._ready:
+            self.tell(Update(tuple(self._ready)))
+            self._ready = []
+
+    def tell(self, update: Update) -> None:
+        """Call the listener. If it fails, only this job suffers."""
+        try:
+            self._listener(update)
+        except Exception:
+            _log.exception("a listener failed, so its request is cancelled")
+            self.cancel()
+
+    def _record(self, logits: Logits) -> Record:
+        request, vocabulary, position = self.request, self._info.vocabulary, self.position
+        distribution = Distribution(logits)
+        origin = request.origin if position < self._given else "sampled"
+        odds = None
+        if origin != "scored":
+            reply_start = len(request.prefix) - request.kept
+            odds = Odds(Candidates.of(logits, self.ids[:position], reply_start), self._stages)
+            if position == len(self.ids):
+                self.ids.append(odds.draw(self._seed, position))
+        unfinished = vocabulary.unfinished(self.ids[max(0, position - 4) : position])
+        here = Position(vocabulary, unfinished, distribution, odds)
+        return here.record(self.ids[position], request.settings.top_n, origin)

@@ -1,0 +1,108 @@
+"""Which tokens each sequence of the shared cache holds, and who gives way when it is full."""
+
+import bisect
+import itertools
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from otherwords.engine.llama.context import Context
+
+
+@dataclass(eq=False)
+class Slot:
+    """One of llama.cpp's sequences."""
+
+    sequence: int
+    ids: list[int] = field(default_factory=list)
+    cells: list[int] = field(default_factory=list)
+    """A number for the cell under each token. Sequences that share a cell share its number."""
+    busy: bool = False
+    last_used: int = 0
+
+
+def common_length(first: list[int], second: list[int]) -> int:
+    """How many tokens two lists have in common at their start."""
+    lengths = range(1, min(len(first), len(second)) + 1)
+    return bisect.bisect_left(lengths, True, key=lambda length: first[:length] != second[:length])
+
+
+class Cache:
+    """A mirror of llama.cpp's cache. Every change to that goes through here."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._slots = [Slot(sequence) for sequence in range(context.sequences)]
+        self._holders: Counter[int] = Counter()
+        self._counter = itertools.count(1)
+
+    @property
+    def free(self) -> int:
+        """Cells that no sequence holds."""
+        return self._context.size - len(self._holders)
+
+    def longest_prefix(self, ids: list[int]) -> tuple[Slot, int]:
+        """The sequence from which most of `ids` can be taken, and how many tokens that is."""
+        lengths = {slot: common_length(slot.ids, ids) for slot in self._slots}
+        if self._context.recurrent:
+            lengths = {slot: n if n == len(slot.ids) else 0 for slot, n in lengths.items()}
+        best = max(lengths, key=lambda slot: (lengths[slot], not slot.busy, -len(slot.ids)))
+        return best, lengths[best]
+
+    def room_beside(self, source: Slot, length: int) -> int:
+        """The cells that eviction could leave for a new sequence that starts from `source`."""
+        busy = [slot.cells for slot in self._slots if slot.busy]
+        if len(busy) == len(self._slots):
+            return -1
+        return self._context.size - len(set(source.cells[:length]).union(*busy))
+
+    def acquire(self, source: Slot, length: int) -> Slot:
+        """A sequence that holds the first `length` tokens of `source`. One must be idle."""
+        source.last_used = next(self._counter)
+        others = [slot for slot in self._slots if not slot.busy and slot is not source]
+        if not source.busy and (length == len(source.ids) or not others):
+            slot = source
+            self._cut(slot, length)
+        else:
+            slot = min(others, key=lambda slot: (bool(slot.ids), slot.last_used))
+            self._cut(slot, 0)  # Copying into a sequence that is not empty gives wrong logits.
+            if length:
+                self._context.copy(source.sequence, slot.sequence, length)
+                slot.ids, slot.cells = source.ids[:length], source.cells[:length]
+                self._holders.update(slot.cells)
+        slot.busy = True
+        return slot
+
+    def extend(self, slot: Slot, ids: Sequence[int]) -> None:
+        """Note tokens that were just decoded."""
+        cells = list(itertools.islice(self._counter, len(ids)))
+        slot.ids += ids
+        slot.cells += cells
+        self._holders.update(cells)
+
+    def release(self, slot: Slot) -> None:
+        """Leave a sequence's tokens for whoever can use them, until the room is needed."""
+        slot.busy = False
+        slot.last_used = next(self._counter)
+
+    def evict(self) -> bool:
+        """Empty the idle sequence that was used least recently, if there is one."""
+        idle = [slot for slot in self._slots if slot.ids and not slot.busy]
+        if idle:
+            self._cut(min(idle, key=lambda slot: slot.last_used), 0)
+        return bool(idle)
+
+    def forget(self, slot: Slot) -> None:
+        """Empty a sequence whose contents can no longer be trusted."""
+        self._context.cut(slot.sequence, 0)
+        self._cut(slot, 0)
+
+    def _cut(self, slot: Slot, length: int) -> None:
+        if length == len(slot.ids):
+            return
+        self._context.cut(slot.sequence, length)
+        for cell in slot.cells[length:]:
+            self._holders[cell] -= 1
+            if not self._holders[cell]:
+                del self._holders[cell]
+        del slot.ids[length:], slot.cells[length:]

@@ -1,0 +1,106 @@
+"""A `llama_context`: batches in, rows of logits out, and the cache's own operations."""
+
+import ctypes
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import llama_cpp
+import numpy as np
+
+from otherwords.engine.llama import log
+from otherwords.engine.llama.weights import Weights
+from otherwords.errors import OtherwordsError
+from otherwords.sampling.distribution import Logits
+
+_SEQUENCES = 64
+# Each sequence of a recurrent model has a state of its own, of up to hundreds of megabytes.
+_RECURRENT_SEQUENCES = 8
+# Prompt tokens in one step. A step cannot be interrupted, so this is also how long a stop waits.
+_CPU_CHUNK = 64
+_GPU_CHUNK = 256
+
+
+class Span(NamedTuple):
+    """Consecutive tokens of one sequence. The last `rows` of them get a row of logits."""
+
+    sequence: int
+    start: int
+    ids: Sequence[int]
+    rows: int
+
+
+class Context:
+    """One unified cache, shared by many sequences."""
+
+    def __init__(self, weights: Weights, size: int, threads: int, vocabulary_size: int) -> None:
+        self.size = size
+        self.recurrent = weights.recurrent
+        self.sequences = _RECURRENT_SEQUENCES if self.recurrent else _SEQUENCES
+        self.chunk = _CPU_CHUNK if weights.device == "CPU" else _GPU_CHUNK
+        batch_size = self.chunk + self.sequences
+
+        params = llama_cpp.llama_context_default_params()
+        # llama.cpp trims the batch to the context, and aborts on a batch larger than that.
+        params.n_ctx = max(size, batch_size)
+        params.n_batch = params.n_ubatch = batch_size
+        params.n_seq_max = self.sequences
+        params.n_threads = params.n_threads_batch = threads
+        params.kv_unified = True
+        params.swa_full = True  # Otherwise a sliding window forgets what a branch needs.
+        params.no_perf = True
+        log.listen()
+        context = llama_cpp.llama_init_from_model(weights.model, params)
+        if not context:
+            raise OtherwordsError(
+                f"could not make a context of {size:,} tokens: {log.cause()}; "
+                "try a smaller --context",
+                field="context",
+            )
+        self._context = context
+        memory = llama_cpp.llama_get_memory(context)
+        assert memory  # Every model that predicts the next token has one.
+        self._memory = memory
+        self._batch = llama_cpp.llama_batch_init(batch_size, 0, 1)
+        self._row_type = ctypes.c_float * vocabulary_size
+
+    def decode(self, spans: Sequence[Span]) -> list[list[Logits]] | None:
+        """Each span's rows, valid until the next decode, or None if the cache had no room."""
+        batch, index = self._batch, 0
+        tokens, positions, wanted = batch.token, batch.pos, batch.logits
+        outputs = []
+        for span in spans:
+            end = index + len(span.ids)
+            for position, token in enumerate(span.ids, span.start):
+                tokens[index] = token
+                positions[index] = position
+                batch.n_seq_id[index] = 1
+                batch.seq_id[index][0] = span.sequence
+                wanted[index] = index >= end - span.rows
+                index += 1
+            outputs.append(range(end - span.rows, end))
+        batch.n_tokens = index
+        log.listen()
+        status = llama_cpp.llama_decode(self._context, batch)
+        if status == 1:
+            return None
+        if status != 0:
+            raise OtherwordsError(f"llama.cpp could not run the model: {log.cause()}; try again")
+        return [[self._row(index) for index in indices] for indices in outputs]
+
+    def copy(self, source: int, target: int, length: int) -> None:
+        """Let an empty sequence share the start of another. A recurrent state is copied whole."""
+        llama_cpp.llama_memory_seq_cp(self._memory, source, target, 0, length)
+
+    def cut(self, sequence: int, length: int) -> None:
+        """Keep only the start of a sequence. A recurrent one can only be emptied."""
+        if not llama_cpp.llama_memory_seq_rm(self._memory, sequence, length or -1, -1):
+            raise OtherwordsError("llama.cpp could not rewind its cache; try again")
+
+    def close(self) -> None:
+        llama_cpp.llama_batch_free(self._batch)
+        llama_cpp.llama_free(self._context)
+
+    def _row(self, index: int) -> Logits:
+        pointer = llama_cpp.llama_get_logits_ith(self._context, index)
+        row = self._row_type.from_address(ctypes.addressof(pointer.contents))  # type: ignore[attr-defined]
+        return np.frombuffer(row, np.float32)

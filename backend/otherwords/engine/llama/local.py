@@ -1,0 +1,108 @@
+"""The engine that runs on a thread of the calling process."""
+
+import atexit
+import logging
+import queue
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+
+from otherwords.engine.job import Job
+from otherwords.engine.llama.context import Context
+from otherwords.engine.llama.scheduler import Scheduler
+from otherwords.engine.llama.weights import Weights
+from otherwords.engine.protocol import Cancel, EngineOptions, Listener, ModelInfo, Request
+from otherwords.engine.threads import usable_cores
+from otherwords.errors import OtherwordsError
+from otherwords.progress import OnProgress, quietly
+from otherwords.records import Ending
+
+_log = logging.getLogger(__name__)
+
+
+class LocalEngine:
+    """Implements `Engine`."""
+
+    def __init__(
+        self, path: Path, name: str, options: EngineOptions, on_progress: OnProgress = quietly
+    ) -> None:
+        self._weights = Weights(path, options.gpu_layers, on_progress)
+        try:
+            self.info = _describe(self._weights, name, options)
+            threads = options.threads or usable_cores()
+            size = len(self.info.vocabulary)
+            self._context = Context(self._weights, options.context, threads, size)
+        except BaseException:
+            self._weights.close()
+            raise
+        self._inbox: queue.SimpleQueue[Job | None] = queue.SimpleQueue()
+        self._lock = threading.Lock()
+        self._closed = False
+        self._thread = threading.Thread(target=self._run, name="otherwords-engine", daemon=True)
+        self._thread.start()
+        # Exiting in the middle of a decode crashes in llama.cpp's destructors.
+        atexit.register(self.close)
+
+    def tokenize(self, texts: Sequence[str]) -> list[list[int]]:
+        return [self._weights.tokenize(text) for text in texts]
+
+    def submit(self, request: Request, listener: Listener) -> Cancel:
+        request.check(self.info)
+        job = Job(request, self.info, listener)
+        with self._lock:
+            if self._closed:
+                raise OtherwordsError("the model is closed; load it again")
+            self._inbox.put(job)
+        return job.cancel
+
+    def close(self) -> None:
+        with self._lock:
+            if not self._closed:
+                self._closed = True
+                self._inbox.put(None)
+        atexit.unregister(self.close)
+        if threading.current_thread() is not self._thread:
+            self._thread.join()
+
+    def _run(self) -> None:
+        scheduler = Scheduler(self._context)
+        while self._take_jobs(scheduler):
+            try:
+                scheduler.step()
+            except OtherwordsError as error:
+                scheduler.end_all(Ending("error", str(error)))
+            except Exception as error:
+                _log.exception("the engine failed")
+                scheduler.end_all(Ending("error", f"the engine failed: {error!r}; try again"))
+        scheduler.end_all(Ending("cancelled"))
+        self._context.close()
+        self._weights.close()
+
+    def _take_jobs(self, scheduler: Scheduler) -> bool:
+        """Hand over new jobs, waiting for one if there is no work. False once closed."""
+        while scheduler.idle or not self._inbox.empty():
+            job = self._inbox.get()
+            if job is None:
+                return False
+            scheduler.add(job)
+        return True
+
+
+def _describe(weights: Weights, name: str, options: EngineOptions) -> ModelInfo:
+    if not weights.predicts_next_token:
+        raise OtherwordsError(
+            f"{name} does not predict text token by token (it is an embedding, encoder or "
+            "diffusion model); choose a chat or text-completion model",
+            field="model",
+        )
+    trained = weights.trained_context or options.context
+    return ModelInfo(
+        name=name,
+        vocabulary=weights.read_vocabulary(),
+        template=weights.template,
+        context=min(options.context, trained),
+        trained_context=trained,
+        device=weights.device,
+        precision=weights.precision,
+        quantised=weights.precision not in ("F32", "F16", "BF16"),
+    )

@@ -1,0 +1,191 @@
+"""Decide which jobs run, and put a step of each into one batch."""
+
+from dataclasses import dataclass
+
+from otherwords.engine.job import Job
+from otherwords.engine.llama.cache import Cache, Slot, common_length
+from otherwords.engine.llama.context import Context, Span
+from otherwords.engine.protocol import Update
+from otherwords.errors import OtherwordsError
+from otherwords.records import Ending
+
+# Room to grow that a job must find before it starts, so that it is not soon paused again.
+_HEADROOM = 32
+# A job waits for another to read their common prefix if that saves this many tokens.
+_WORTH_SHARING = 8
+# Work of a lower priority joins one step in this many, so that it yields but never starves.
+_YIELDING = 8
+# Smaller jobs may overtake a job that is waiting for room, for this many steps.
+_PATIENCE = 256
+
+
+@dataclass(eq=False)
+class _Entry:
+    job: Job
+    arrived: int
+    told_to_wait: bool = False
+
+    @property
+    def turn(self) -> tuple[int, int]:
+        return self.job.request.priority, self.arrived
+
+    @property
+    def reusable(self) -> list[int]:
+        """What may come from the cache: the token before `position` is decoded, for its row."""
+        return self.job.ids[: self.job.position - 1]
+
+
+class Scheduler:
+    """Runs on one thread. When the cache is short, the last in turn pauses and later reads again."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._cache = Cache(context)
+        self._waiting: list[_Entry] = []
+        self._running: dict[_Entry, Slot] = {}
+        self._steps = 0
+        self._room_changed = False
+
+    @property
+    def idle(self) -> bool:
+        return not self._waiting and not self._running
+
+    def add(self, job: Job) -> None:
+        job.end_if_full()
+        self._waiting.append(_Entry(job, self._steps))
+        self._room_changed = True
+
+    def step(self) -> None:
+        """Decode one batch, and give each job its rows."""
+        self._steps += 1
+        self._retire()
+        if self._waiting and self._room_changed:
+            self._room_changed = False
+            self._admit()
+        plan = self._plan()
+        while plan and sum(len(span.ids) for span in plan.values()) > self._cache.free:
+            self._make_room()
+            plan = self._plan()
+        if plan:
+            self._decode(plan)
+        self._retire()
+
+    def end_all(self, ending: Ending) -> None:
+        """End every job, and trust nothing that they were writing to the cache."""
+        for entry in [*self._waiting, *self._running]:
+            entry.job.end(ending)
+        for slot in self._running.values():
+            self._cache.forget(slot)
+        self._retire()
+
+    def _retire(self) -> None:
+        for entry in [*self._waiting, *self._running]:
+            if entry.job.cancelled:
+                entry.job.end(Ending("cancelled"))
+            if entry.job.ended:
+                self._room_changed = True
+                if entry in self._running:
+                    self._cache.release(self._running.pop(entry))
+                else:
+                    self._waiting.remove(entry)
+
+    def _admit(self) -> None:
+        blocked = False
+        for entry in sorted(self._waiting, key=lambda entry: entry.turn):
+            if not blocked and self._shares_unread_prefix(entry):
+                self._room_changed = True
+            elif blocked or not self._start(entry):
+                blocked = blocked or self._steps - entry.arrived > _PATIENCE
+                if not entry.told_to_wait:
+                    entry.told_to_wait = True
+                    entry.job.tell(Update(waiting=True))
+
+    def _shares_unread_prefix(self, entry: _Entry) -> bool:
+        """Whether a running job is about to put much more of this one's prefix in the cache."""
+        reusable = entry.reusable
+        for other, slot in self._running.items():
+            if other.turn[0] <= entry.turn[0] and len(slot.ids) < len(other.job.ids) - 1:
+                shared = common_length(other.reusable, reusable)
+                if self._context.recurrent and shared < len(other.reusable):
+                    continue
+                if len(slot.ids) < shared:
+                    return shared >= self._cache.longest_prefix(reusable)[1] + _WORTH_SHARING
+        return False
+
+    def _start(self, entry: _Entry) -> bool:
+        source, length = self._cache.longest_prefix(entry.reusable)
+        while self._running and not self._fits(entry, source, length):
+            last = max(self._running, key=lambda other: other.turn)
+            if last.turn[0] <= entry.turn[0]:
+                return False
+            self._pause(last)
+        self._waiting.remove(entry)
+        self._running[entry] = self._cache.acquire(source, length)
+        if entry.told_to_wait:
+            entry.told_to_wait = False
+            entry.job.tell(Update())
+        return True
+
+    def _fits(self, entry: _Entry, source: Slot, length: int) -> bool:
+        cached = {other: len(slot.ids) for other, slot in self._running.items()} | {entry: length}
+        needed = sum(
+            each.job.to_decode - count + min(each.job.to_sample, _HEADROOM)
+            for each, count in cached.items()
+        )
+        return needed <= self._cache.room_beside(source, length)
+
+    def _pause(self, entry: _Entry) -> None:
+        self._cache.release(self._running.pop(entry))
+        self._waiting.append(entry)
+        entry.told_to_wait = True
+        entry.job.tell(Update(waiting=True))
+
+    def _make_room(self) -> None:
+        if self._cache.evict():
+            return
+        if len(self._running) == 1:
+            raise OtherwordsError("the cache is full; start with a larger --context")
+        self._pause(max(self._running, key=lambda entry: entry.turn))
+
+    def _plan(self) -> dict[_Entry, Span]:
+        """One token for each job that is generating, and a chunk shared by those that read."""
+        unread = {entry: entry.job.to_decode - len(slot.ids) for entry, slot in self._running.items()}
+        if unread and self._steps % _YIELDING:
+            urgent = min(entry.turn[0] for entry in unread)
+            unread = {entry: count for entry, count in unread.items() if entry.turn[0] == urgent}
+        sizes = {entry: 1 for entry, count in unread.items() if count == 1}
+        readers = sorted((entry for entry in unread if entry not in sizes), key=unread.__getitem__)
+        if readers:
+            # Short prompts go first, but the one that came first always gets a share.
+            sizes |= dict.fromkeys(readers, 0)
+            oldest = min(readers, key=lambda entry: entry.arrived)
+            budget = self._context.chunk
+            for entry, most in [(oldest, budget // 4), *((entry, budget) for entry in readers)]:
+                share = min(most, budget, unread[entry] - sizes[entry])
+                sizes[entry] += share
+                budget -= share
+        return {entry: self._span(entry, size) for entry, size in sizes.items() if size}
+
+    def _span(self, entry: _Entry, size: int) -> Span:
+        slot, first_row = self._running[entry], entry.job.position - 1
+        start = len(slot.ids)
+        end = start + size
+        if self._context.recurrent and self._waiting and start < first_row:
+            end = min(end, first_row)  # A state can be shared only while it stands just here.
+        rows = max(0, end - max(start, first_row))
+        return Span(slot.sequence, start, entry.job.ids[start:end], rows)
+
+    def _decode(self, plan: dict[_Entry, Span]) -> None:
+        results = self._context.decode(list(plan.values()))
+        if results is None:
+            self._make_room()
+            return
+        for (entry, span), rows in zip(plan.items(), results, strict=True):
+            job, slot = entry.job, self._running[entry]
+            self._cache.extend(slot, span.ids)
+            for row in rows:
+                if not job.ended:
+                    job.take(row)
+            job.flush()
+            if not rows:
+                job.tell(Update(read=len(slot.ids) / job.position))

@@ -1,0 +1,128 @@
+"""What every engine offers, wherever it runs."""
+
+import enum
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from otherwords.checks import check_whole_number
+from otherwords.engine.vocabulary import Vocabulary
+from otherwords.errors import OtherwordsError
+from otherwords.records import Ending, Origin, Record
+from otherwords.sampling.settings import Settings
+from otherwords.sampling.stages import Stage
+
+DEFAULT_CONTEXT = 4096
+
+
+@dataclass(frozen=True)
+class EngineOptions:
+    """How to run a local model. None means whatever suits this machine."""
+
+    context: int = DEFAULT_CONTEXT
+    threads: int | None = None
+    gpu_layers: int | None = None
+
+    def __post_init__(self) -> None:
+        check_whole_number("context", self.context, 16, 2**24)
+        if self.threads is not None:
+            check_whole_number("threads", self.threads, 1, 512)
+        if self.gpu_layers is not None:
+            check_whole_number("gpu_layers", self.gpu_layers, -1, 10_000)
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    """What an engine knows about its model."""
+
+    name: str
+    vocabulary: Vocabulary
+    template: str | None
+    context: int
+    """The most tokens that one request may hold: its prompt and its reply."""
+    trained_context: int
+    device: str
+    precision: str
+    quantised: bool
+
+
+class Priority(enum.IntEnum):
+    """Work of a later kind yields to work of an earlier one."""
+
+    REPLY = 0
+    PREVIEW = 1
+    BACKGROUND = 2
+
+
+@dataclass(frozen=True)
+class Request:
+    """Read `prefix`, give a record for each of `forced`, then sample until something stops it."""
+
+    prefix: tuple[int, ...]
+    forced: tuple[int, ...] = ()
+    settings: Settings = field(default_factory=Settings)
+    """Its `max_tokens` counts sampled tokens only."""
+    kept: int = 0
+    """How many of the prefix's last tokens are the reply so far, for penalties and stops."""
+    origin: Origin = "forced"
+    """Of the forced tokens. Scored ones never meet the sampler, and never end the reply."""
+    stages: tuple[Stage, ...] | None = None
+    """In place of the stages that the settings describe."""
+    past_stop: bool = False
+    """Whether to go past a stop that begins in the prefix, or just where it ends."""
+    priority: Priority = Priority.REPLY
+
+    def check(self, info: ModelInfo) -> None:
+        """Refuse what this model cannot do, before any work starts."""
+        if not self.prefix:
+            raise OtherwordsError("the prompt is empty; give at least one token", field="prompt")
+        length = len(self.prefix) + len(self.forced)
+        if length + (not self.forced and self.settings.max_tokens != 0) > info.context:
+            raise OtherwordsError(_too_long(length, info), field="prompt")
+        info.vocabulary.check(self.prefix + self.forced, "prompt")
+        info.vocabulary.check(self.settings.logit_bias, "logit_bias")
+        for stop in self.settings.stop:
+            if not isinstance(stop, str):
+                info.vocabulary.check(stop, "stop")
+
+
+def _too_long(length: int, info: ModelInfo) -> str:
+    problem = f"the prompt is {length:,} tokens and the context holds {info.context:,}"
+    if length == info.context:
+        problem += ", which leaves no room for a reply"
+    if length >= info.trained_context:
+        return f"{problem}; shorten it, since this model can read {info.trained_context:,} at most"
+    larger = min(1 << length.bit_length(), info.trained_context)
+    return f"{problem}; shorten it or start with --context {larger}"
+
+
+@dataclass(frozen=True, slots=True)
+class Update:
+    """News of a request. The last update, and only that one, has an ending."""
+
+    records: tuple[Record, ...] = ()
+    ending: Ending | None = None
+    read: float | None = None
+    """How much of a long prompt has been read, from 0 to 1."""
+    waiting: bool = False
+    """The request is queued until there is room in the cache."""
+
+
+Listener = Callable[[Update], None]
+Cancel = Callable[[], None]
+
+
+class Engine(Protocol):
+    """Every method may be called from any thread."""
+
+    @property
+    def info(self) -> ModelInfo: ...
+
+    def tokenize(self, texts: Sequence[str]) -> list[list[int]]:
+        """Each text's ids as ordinary text: no control tokens, and no BOS."""
+
+    def submit(self, request: Request, listener: Listener) -> Cancel:
+        """Start a request. `listener` is called on the engine's thread, so must be quick."""
+
+    def close(self) -> None:
+        """Cancel every request and release the model."""

@@ -1,0 +1,89 @@
+"""Watch a reply for its stops, holding back the records that may turn out to be part of one."""
+
+from collections.abc import Iterator, Sequence
+
+from otherwords.engine.protocol import Request
+from otherwords.engine.vocabulary import Vocabulary
+from otherwords.records import Ending, Record
+
+
+class StopWatcher:
+    """Records that lie wholly inside a stop are dropped. One in which it begins is kept whole."""
+
+    def __init__(self, request: Request, vocabulary: Vocabulary) -> None:
+        stops = request.settings.stop
+        self._texts = [stop.encode(errors="replace") for stop in stops if isinstance(stop, str)]
+        self._sequences = [list(stop) for stop in stops if not isinstance(stop, str)]
+        self._vocabulary = vocabulary
+        self._ids = list(request.prefix[len(request.prefix) - request.kept :])
+        # Control tokens are spelled out, so that a stop string can name one.
+        self._bytes = bytearray(vocabulary.spell(self._ids) if stops else b"")
+        self._earliest = len(self._bytes) + 1 if request.past_stop else 0
+        self._held: list[Record] = []
+
+    def add(self, record: Record, *, may_stop: bool = True) -> tuple[list[Record], Ending | None]:
+        """Take the next record. Give those that are now safe to show, and the ending, if any."""
+        if not self._texts and not self._sequences:
+            return [record], None
+        searched = len(self._bytes)
+        self._ids.append(record.id)
+        self._bytes += record.bytes
+        self._held.append(record)
+        if may_stop and (match := max(self._matches(searched), default=None)):
+            length, name = match
+            if record.origin == "sampled":
+                while self._held and len(self._held[-1].bytes) <= length:
+                    length -= len(self._held.pop().bytes)
+                    self._ids.pop()
+            return self.release(), Ending("stop", name, self._spoken_bytes(length))
+        # A forced token is the user's own choice, so it is shown whatever follows.
+        doubtful = max(self._openings(), default=0) if record.origin == "sampled" else 0
+        safe = len(self._held)
+        while safe and doubtful > 0:
+            safe -= 1
+            doubtful -= len(self._held[safe].bytes)
+        released, self._held = self._held[:safe], self._held[safe:]
+        return released, None
+
+    def release(self) -> list[Record]:
+        """Give up what is held: the reply ended some other way."""
+        released, self._held = self._held, []
+        return released
+
+    def _matches(self, searched: int) -> Iterator[tuple[int, str]]:
+        """For each stop just completed: how many bytes back it began, and its name."""
+        for text in self._texts:
+            start = self._bytes.find(text, max(self._earliest, searched - len(text) + 1))
+            if start >= 0:
+                yield len(self._bytes) - start, text.decode()
+        for sequence in self._sequences:
+            if self._ids[-len(sequence) :] == sequence:
+                spelled = self._vocabulary.spell(sequence)
+                if len(self._bytes) - len(spelled) >= self._earliest:
+                    yield len(spelled), spelled.decode(errors="backslashreplace")
+
+    def _openings(self) -> Iterator[int]:
+        """For each stop that the reply's end may be the start of: how many bytes back it began."""
+        for text in self._texts:
+            yield _overlap(self._bytes, text)
+        for sequence in self._sequences:
+            yield len(self._vocabulary.spell(sequence[: _overlap(self._ids, sequence)]))
+
+    def _spoken_bytes(self, length: int) -> int:
+        """How many of the last `length` bytes are the reply's text, not a control token's name."""
+        spoken = 0
+        for token in reversed(self._ids):
+            if length <= 0:
+                break
+            size = len(self._vocabulary.pieces[token])
+            spoken += 0 if token in self._vocabulary.controls else min(size, length)
+            length -= size
+        return spoken
+
+
+def _overlap(written: Sequence[int], stop: Sequence[int]) -> int:
+    """The length of the longest end of `written` that is the start of `stop`."""
+    for length in range(min(len(stop) - 1, len(written)), 0, -1):
+        if written[-length] == stop[0] and written[-length:] == stop[:length]:
+            return length
+    return 0

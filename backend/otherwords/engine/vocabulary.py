@@ -1,0 +1,64 @@
+"""A model's tokens as plain data: their bytes, and which of them are markup."""
+
+import codecs
+import hashlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from otherwords.checks import check_whole_number
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Vocabulary:
+    """Enough to read any ids. Making ids from text is the engine's job."""
+
+    pieces: Sequence[bytes]
+    """Each token's bytes. A control token's are its name."""
+    controls: frozenset[int]
+    enders: frozenset[int]
+    """The tokens that end a turn."""
+    bos: int | None
+    eos: int | None
+    adds_bos: bool
+    adds_space: bool
+    """Whether the tokenizer puts a space before a run of text, as SentencePiece does."""
+    strip_before: frozenset[int] = frozenset()
+    """The control tokens that swallow the whitespace before them."""
+    strip_after: frozenset[int] = frozenset()
+
+    def __len__(self) -> int:
+        return len(self.pieces)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """The same for two models only if every id means the same token in both."""
+        return hashlib.sha256(b"\xff\x00".join(self.pieces)).hexdigest()[:16]
+
+    def spell(self, ids: Iterable[int]) -> bytes:
+        """The bytes of `ids`, with control tokens by name."""
+        return b"".join(self.pieces[token] for token in ids)
+
+    def spoken(self, ids: Iterable[int]) -> bytes:
+        """The bytes of `ids` that are text and not markup."""
+        return self.spell(token for token in ids if token not in self.controls)
+
+    def unfinished(self, ids: Sequence[int]) -> bytes:
+        """The bytes at the end of `ids` that are only the start of a character."""
+        return read_characters(self.spell(ids[-4:]))[1]
+
+    def check(self, ids: Iterable[int], field: str) -> None:
+        """Refuse an id that is not a token: llama.cpp would abort the process."""
+        size = len(self)
+        for token in ids:
+            if type(token) is not int or not 0 <= token < size:
+                check_whole_number(field, token, 0, size - 1, label=f"a token id in {field}")
+
+
+def read_characters(data: bytes) -> tuple[str, bytes]:
+    r"""The whole characters in `data`, and the start of an unfinished one at its end.
+
+    A byte that can be no part of a character reads as an escape, such as `\xff`.
+    """
+    text, used = codecs.utf_8_decode(data, "backslashreplace", False)
+    return text, data[used:]

@@ -1,0 +1,51 @@
+"""What is known about one token, and why a run of tokens ended."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+Origin = Literal["sampled", "forced", "scored"]
+Reason = Literal["end", "stop", "length", "cancelled", "error"]
+
+
+@dataclass(frozen=True, slots=True)
+class Alternative:
+    """A token that could stand at some position. A figure that is not known is None."""
+
+    id: int
+    bytes: bytes
+    text: str
+    """The characters that this token completes: empty for the first bytes of a character."""
+    control: bool = False
+    """Whether this is markup, such as the end of a turn. Its text is then its name."""
+    logit: float | None = None
+    logprob: float | None = None
+    rank: int | None = None
+    sampler_probability: float | None = None
+    """Its chance after the sampler's stages: 0 if they cut it."""
+
+    @property
+    def probability(self) -> float | None:
+        """The model's own probability: the softmax of the untouched logits."""
+        return None if self.logprob is None else math.exp(self.logprob)
+
+
+@dataclass(frozen=True, slots=True)
+class Record(Alternative):
+    """The token that does stand at a position, with the model's likeliest alternatives."""
+
+    entropy: float | None = None
+    """In nats, over the whole vocabulary."""
+    alternatives: tuple[Alternative, ...] = ()
+    origin: Origin = "sampled"
+
+
+@dataclass(frozen=True, slots=True)
+class Ending:
+    """Why a run of tokens ended."""
+
+    reason: Reason
+    detail: str = ""
+    """The stop string that matched, "context" if that was the length limit, or the error."""
+    cut: int = 0
+    """How many of the last bytes belong to a stop string, and so not to the reply's text."""

@@ -1,0 +1,61 @@
+"""What a sampler stage receives and returns."""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from otherwords.sampling.distribution import Ids, Logits, relative_weights
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Candidates:
+    """The tokens still in the running at one position. Stages make new ones, never edit these."""
+
+    ids: Ids
+    """In ascending order."""
+    logits: Logits
+    history: Sequence[int] = ()
+    """Every token before this position, the prompt's included."""
+    reply_start: int = 0
+    """Where in `history` the reply begins."""
+
+    @classmethod
+    def of(cls, logits: Logits, history: Sequence[int] = (), reply_start: int = 0) -> Self:
+        """The whole vocabulary."""
+        view = logits.view()
+        view.flags.writeable = False  # The record's figures come from this same row.
+        return cls(_all_ids(len(logits)), view, history, reply_start)
+
+    @property
+    def probabilities(self) -> Logits:
+        """Each candidate's chance, were the draw made now."""
+        _, weights = relative_weights(self.logits)
+        weights /= weights.sum()
+        return weights
+
+    def where(self, keep: ArrayLike) -> "Candidates":
+        """Only the candidates that a mask, or a list of indices, picks out."""
+        chosen = np.asarray(keep)
+        index = np.flatnonzero(chosen) if chosen.dtype == bool else np.unique(chosen).astype(int)
+        return Candidates(self.ids[index], self.logits[index], self.history, self.reply_start)
+
+    def with_logits(self, logits: ArrayLike) -> "Candidates":
+        """The same candidates with other logits."""
+        return Candidates(self.ids, np.asarray(logits, np.float32), self.history, self.reply_start)
+
+    def find(self, ids: ArrayLike) -> tuple[Ids, np.typing.NDArray[np.bool_]]:
+        """Where each of `ids` is among the candidates, and whether it is there at all."""
+        wanted = np.asarray(ids, np.intp)
+        index = np.minimum(self.ids.searchsorted(wanted), len(self.ids) - 1)
+        return index, self.ids[index] == wanted
+
+
+@functools.lru_cache(maxsize=4)
+def _all_ids(size: int) -> Ids:
+    ids = np.arange(size)
+    ids.flags.writeable = False
+    return ids

@@ -1,0 +1,98 @@
+"""Everything that a user can set about one reply, validated once."""
+
+import secrets
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Self
+
+from otherwords.checks import check_whole_number
+from otherwords.errors import OtherwordsError
+from otherwords.sampling.stages import LogitBias, MinP, Penalties, Stage, Temperature, TopK, TopP
+
+MAX_ALTERNATIVES = 100
+MAX_STOPS = 64
+MAX_STOP_LENGTH = 1000
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The defaults draw from the model's own distribution, until it ends its turn."""
+
+    max_tokens: int | None = None
+    temperature: float = 1.0
+    top_k: int = 0
+    top_p: float = 1.0
+    min_p: float = 0.0
+    presence_penalty: float = 0.0
+    frequency_penalty: float = 0.0
+    repeat_penalty: float = 1.0
+    logit_bias: Mapping[int, float] = field(default_factory=dict)
+    seed: int | None = None
+    stop: Sequence[str | Sequence[int]] = ()
+    """Texts, or sequences of token ids."""
+    top_n: int = 10
+
+    def __post_init__(self) -> None:
+        if self.max_tokens is not None:
+            check_whole_number("max_tokens", self.max_tokens, 0)
+        if self.seed is not None:
+            check_whole_number("seed", self.seed, -(2**63), 2**64 - 1)
+            object.__setattr__(self, "seed", int(self.seed))
+        check_whole_number("top_n", self.top_n, 0, MAX_ALTERNATIVES)
+        self.stages()
+        object.__setattr__(self, "logit_bias", dict(self.logit_bias))
+        object.__setattr__(self, "stop", _stops(self.stop))
+
+    def changed(self, changes: Mapping[str, Any]) -> Self:
+        """These settings with some replaced, refusing a name that is not a setting."""
+        names = [each.name for each in fields(self)]
+        for name in changes:
+            if name not in names:
+                raise OtherwordsError(
+                    f"{name!r:.60} is not a setting; choose from {', '.join(names)}", field=name
+                )
+        return replace(self, **changes)
+
+    def seeded(self, fallback: int | None = None) -> Self:
+        """These settings with a seed: their own, else `fallback`, else a random one."""
+        if self.seed is not None:
+            return self
+        return replace(self, seed=secrets.randbelow(1_000_000) if fallback is None else fallback)
+
+    def stages(self) -> list[Stage]:
+        """The sampler that these settings describe, in the order in which it runs."""
+        return [
+            LogitBias(self.logit_bias),
+            Penalties(self.presence_penalty, self.frequency_penalty, self.repeat_penalty),
+            Temperature(self.temperature),
+            TopK(self.top_k),
+            TopP(self.top_p),
+            MinP(self.min_p),
+        ]
+
+
+def _stops(given: object) -> tuple[str | tuple[int, ...], ...]:
+    if isinstance(given, str | int):
+        given = [given]
+    if not isinstance(given, list | tuple) or len(given) > MAX_STOPS:
+        raise OtherwordsError(
+            f"stop must be a text or a list of at most {MAX_STOPS} stops, got {given!r:.60}",
+            field="stop",
+        )
+    return tuple(_stop(each) for each in given)
+
+
+def _stop(given: object) -> str | tuple[int, ...]:
+    if isinstance(given, int):
+        given = [given]
+    if not isinstance(given, str | list | tuple) or not 0 < len(given) <= MAX_STOP_LENGTH:
+        raise OtherwordsError(
+            f"each stop must be 1 to {MAX_STOP_LENGTH:,} characters or token ids, "
+            f"got {given!r:.60}",
+            field="stop",
+        )
+    if isinstance(given, str):
+        return given
+    for token in given:
+        check_whole_number("stop", token, 0, label="a stop token id")
+    return tuple(given)

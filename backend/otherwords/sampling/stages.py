@@ -1,0 +1,148 @@
+"""The built-in sampler stages. Each is data, so it can travel to a worker process."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from otherwords.checks import check_number, check_whole_number
+from otherwords.errors import OtherwordsError
+from otherwords.sampling.candidates import Candidates
+from otherwords.sampling.distribution import largest
+
+Stage = Callable[[Candidates], Candidates]
+
+BAN = -100.0
+_REPEAT_WINDOW = 64
+# Dividing by less would overflow float32, and the draw is already greedy.
+_COLDEST = 1e-6
+
+
+@dataclass(frozen=True)
+class LogitBias:
+    """Add to the logits of some token ids. A bias of -100 bans the token."""
+
+    biases: Mapping[int, float]
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.biases, Mapping):
+            raise OtherwordsError(
+                f"logit_bias must map token ids to numbers, got {self.biases!r:.60}",
+                field="logit_bias",
+            )
+        for token, bias in self.biases.items():
+            check_whole_number("logit_bias", token, 0, 2**31 - 1, label="a logit_bias token id")
+            check_number("logit_bias", bias, BAN, -BAN)
+
+    def __call__(self, candidates: Candidates) -> Candidates:
+        if not self.biases:
+            return candidates
+        index, present = candidates.find(list(self.biases))
+        index, biases = index[present], np.array(list(self.biases.values()), np.float32)[present]
+        logits = candidates.logits.copy()
+        logits[index] += biases
+        allowed = np.ones(len(logits), bool)
+        allowed[index[biases <= BAN]] = False
+        return candidates.with_logits(logits).where(allowed)
+
+
+@dataclass(frozen=True)
+class Penalties:
+    """Discourage repetition.
+
+    `presence` and `frequency` count the reply's tokens, as OpenAI's do. `repeat` scales the
+    logits of the last 64 tokens, the prompt's included, as llama.cpp's does.
+    """
+
+    presence: float = 0.0
+    frequency: float = 0.0
+    repeat: float = 1.0
+
+    def __post_init__(self) -> None:
+        check_number("presence_penalty", self.presence, -2, 2)
+        check_number("frequency_penalty", self.frequency, -2, 2)
+        check_number("repeat_penalty", self.repeat, 0.1, 10)
+
+    def __call__(self, candidates: Candidates) -> Candidates:
+        if (self.presence, self.frequency, self.repeat) == (0, 0, 1):
+            return candidates
+        logits = candidates.logits.copy()
+        index, present = candidates.find(list(set(candidates.history[-_REPEAT_WINDOW:])))
+        recent = logits[index[present]]
+        logits[index[present]] = np.where(recent > 0, recent / self.repeat, recent * self.repeat)
+        said, counts = np.unique(candidates.history[candidates.reply_start :], return_counts=True)
+        index, present = candidates.find(said)
+        logits[index[present]] -= self.presence + self.frequency * counts[present]
+        return candidates.with_logits(logits)
+
+
+@dataclass(frozen=True)
+class Temperature:
+    """Divide the logits. At 0, keep only the best token."""
+
+    value: float
+
+    def __post_init__(self) -> None:
+        check_number("temperature", self.value, 0, 100)
+
+    def __call__(self, candidates: Candidates) -> Candidates:
+        if self.value == 1:
+            return candidates
+        if self.value < _COLDEST:
+            return candidates.where([candidates.logits.argmax()])
+        return candidates.with_logits(candidates.logits / np.float32(self.value))
+
+
+@dataclass(frozen=True)
+class TopK:
+    """Keep the `count` likeliest tokens. At 0, keep all."""
+
+    count: int
+
+    def __post_init__(self) -> None:
+        check_whole_number("top_k", self.count, 0)
+
+    def __call__(self, candidates: Candidates) -> Candidates:
+        if not 0 < self.count < len(candidates.ids):
+            return candidates
+        return candidates.where(largest(candidates.logits, self.count))
+
+
+@dataclass(frozen=True)
+class TopP:
+    """Keep the fewest of the likeliest tokens whose probabilities add up to `mass`."""
+
+    mass: float
+
+    def __post_init__(self) -> None:
+        check_number("top_p", self.mass, 0, 1, above=True)
+
+    def __call__(self, candidates: Candidates) -> Candidates:
+        if self.mass == 1:
+            return candidates
+        probabilities = candidates.probabilities
+        # Tokens below this floor add up to less than the mass that is cut, so need no sorting.
+        likely = np.flatnonzero(probabilities >= (1 - self.mass) / len(probabilities))
+        chances = probabilities[likely]
+        ranked = np.sort(chances)[::-1]
+        last = min(int(ranked.cumsum(dtype=np.float64).searchsorted(self.mass)), len(ranked) - 1)
+        keep = chances > ranked[last]
+        tied = np.flatnonzero(chances == ranked[last])
+        keep[tied[: last + 1 - np.count_nonzero(keep)]] = True
+        return candidates.where(likely[keep])
+
+
+@dataclass(frozen=True)
+class MinP:
+    """Keep the tokens that are at least `floor` times as likely as the best one."""
+
+    floor: float
+
+    def __post_init__(self) -> None:
+        check_number("min_p", self.floor, 0, 1)
+
+    def __call__(self, candidates: Candidates) -> Candidates:
+        if self.floor == 0:
+            return candidates
+        return candidates.where(candidates.logits >= candidates.logits.max() + math.log(self.floor))
