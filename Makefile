@@ -1,0 +1,42 @@
+# Every target does its own set-up, in .venv. docs/install.md describes the variables.
+
+NEW_ENOUGH := -c 'import sys; sys.exit(sys.version_info < (3, 11))'
+# On macOS python3 is often the system's old one, with a newer one beside it.
+ifndef PYTHON
+PYTHON := $(shell for python in python3 python3.14 python3.13 python3.12 python3.11; do \
+	$$python $(NEW_ENOUGH) 2>/dev/null && break; done; echo $$python)
+endif
+BIN := .venv/bin
+
+.PHONY: run test lint format set-up set-up-dev python
+
+run: set-up
+	@exec $(BIN)/python app.py $(ARGS)
+
+test: lint
+	@browser=$$($(BIN)/python scripts/browsers.py) && \
+		OTHERWORDS_TEST_BROWSER="$$browser" exec $(BIN)/python -m pytest $(ARGS)
+
+lint: set-up-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/python scripts/biome.py check --error-on-warnings
+
+format: set-up-dev
+	$(BIN)/ruff check --fix-only
+	$(BIN)/ruff format
+	$(BIN)/python scripts/biome.py check --write --linter-enabled=false
+
+set-up: python
+	@$(PYTHON) scripts/set_up.py $(if $(WHEELS),--wheels $(WHEELS))
+
+set-up-dev: python
+	@$(PYTHON) scripts/set_up.py $(if $(WHEELS),--wheels $(WHEELS)) --dev
+
+# Checked here, since an old Python could not even parse the scripts.
+python:
+	@$(PYTHON) $(NEW_ENOUGH) 2>/dev/null || { \
+		echo "error: Otherwords needs Python 3.11 or newer; install it, or name it with" \
+			"PYTHON=/path/to/python" >&2; exit 1; }
