@@ -21,7 +21,7 @@ lint: set-up-dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	$(BIN)/lint-imports --no-logo
 	$(BIN)/python scripts/biome.py check --error-on-warnings
 
 format: set-up-dev
