@@ -1,0 +1,121 @@
+"""The models that are already on disk, in the folders of Hugging Face, LM Studio and Ollama."""
+
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Literal
+
+from otherwords.sources import convert, disk, hub_cache, variants
+from otherwords.sources.convert import checkpoint
+from otherwords.sources.gguf_header import read_header
+from otherwords.sources.gguf_model import checked_parts
+from otherwords.sources.resolution import gguf_variants
+
+_log = logging.getLogger(__name__)
+
+_OLLAMA_SERVICE_FOLDER = Path("/usr/share/ollama/.ollama/models")
+# These architectures embed, encode or draw: they give no next-token probabilities.
+_NOT_GENERATIVE = ("bert", "embed", "t5", "whisper", "wavtokenizer", "flux", "sdxl")
+
+
+@dataclass(frozen=True)
+class FoundModel:
+    """A model that can be loaded with no download."""
+
+    name: str
+    """What `resolve` takes."""
+    label: str
+    source: Literal["Hugging Face", "LM Studio", "Ollama"]
+
+
+def discover() -> list[FoundModel]:
+    """Every runnable model in the usual places. Whatever cannot be read is left out."""
+    found: dict[str, FoundModel] = {}
+    for search in (_hugging_face, _lm_studio, _ollama):
+        with _skipping_faults():
+            for model in search():
+                found.setdefault(model.name, model)
+    return list(found.values())
+
+
+@contextmanager
+def _skipping_faults() -> Iterator[None]:
+    # These folders belong to other programs, and one odd file must not empty the list.
+    try:
+        yield
+    except Exception:
+        _log.debug("left out of the models on disk", exc_info=True)
+
+
+def _hugging_face() -> Iterator[FoundModel]:
+    for repository in hub_cache.repositories():
+        for snapshot in hub_cache.snapshots(repository):
+            ggufs = []
+            with _skipping_faults():
+                ggufs = gguf_variants(hub_cache.files(snapshot))
+            for variant in ggufs:
+                if _runs(snapshot / variant.files[0]):
+                    name = f"{repository}:{variants.shortest_name(variant, ggufs)}"
+                    yield FoundModel(name, name, "Hugging Face")
+            with _skipping_faults():
+                if checkpoint.is_complete(snapshot):
+                    _check_convertible(snapshot, checkpoint.fingerprint(snapshot))
+                    # Beside a GGUF, the bare name would mean that GGUF.
+                    name = f"{repository}:F16" if ggufs else repository
+                    yield FoundModel(name, name, "Hugging Face")
+
+
+def _lm_studio() -> Iterator[FoundModel]:
+    homes = [Path.home() / ".lmstudio", Path.home() / ".cache" / "lm-studio"]
+    folders = [home / "models" for home in homes]
+    for home in homes:
+        with _skipping_faults():
+            folders.append(Path(disk.read_json(home / "settings.json")["downloadsFolder"]))
+    for folder in dict.fromkeys(folder.resolve() for folder in folders):
+        # publisher/model/file, and sometimes one level more for a split model.
+        paths = [path for depth in range(4) for path in folder.glob("*/" * depth + "*.gguf")]
+        for variant in variants.variants_in({path.as_posix(): 0 for path in paths}):
+            path = Path(variant.files[0])
+            if _runs(path):
+                yield FoundModel(str(path), path.stem.partition("-00001-of-")[0], "LM Studio")
+
+
+def _ollama() -> Iterator[FoundModel]:
+    chosen = os.environ.get("OLLAMA_MODELS")
+    usual = [Path.home() / ".ollama" / "models", _OLLAMA_SERVICE_FOLDER]
+    for folder in [Path(chosen).expanduser().absolute()] if chosen else usual:
+        manifests = []
+        with _skipping_faults():
+            # registry/owner/model/tag
+            manifests = sorted(folder.glob("manifests/*/*/*/*"))
+        for manifest in manifests:
+            with _skipping_faults():
+                layers = {
+                    layer["mediaType"].rpartition(".")[2]: layer["digest"]
+                    for layer in disk.read_json(manifest)["layers"]
+                }
+                blob = folder / "blobs" / layers["model"].replace(":", "-")
+                # Without its adapter, the blob is a different model from the one named.
+                if "adapter" not in layers and _runs(blob):
+                    owner, model, tag = manifest.parts[-3:]
+                    label = f"{owner}/{model}:{tag}".removeprefix("library/")
+                    yield FoundModel(str(blob), label, "Ollama")
+
+
+def _runs(path: Path) -> bool:
+    with _skipping_faults():
+        if path.is_file():
+            checked_parts(path)
+            architecture = read_header(path).architecture
+            return not any(word in architecture for word in _NOT_GENERATIVE)
+    return False
+
+
+@lru_cache(maxsize=256)
+def _check_convertible(snapshot: Path, fingerprint: str) -> None:
+    """Remembered by fingerprint, since a large tokenizer.json is slow to read."""
+    convert.check_convertible(snapshot, snapshot.name)
