@@ -104,7 +104,9 @@ class Repository:
                 f"{self.name} is gated; accept its terms at {self._endpoint}/{self.name}, "
                 f"then {_SIGN_IN}"
             )
-        if isinstance(error, errors.RepositoryNotFoundError) or status == 404:
+        # To a stranger the Hub says 401 whether a repository is private or missing.
+        is_stranger = status == 401 and "authorization" not in error.response.request.headers
+        if isinstance(error, errors.RepositoryNotFoundError) or status == 404 or is_stranger:
             return (
                 f"there is no model {self.name} on Hugging Face or on disk; check the spelling, "
                 f"or if it is private, {_SIGN_IN}"

@@ -46,8 +46,8 @@ def parse(name: str | os.PathLike[str]) -> LocalName | HubName:
         return HubName(address["repository"], address["variant"] or address["file"])
 
     base, _, after_colon = text.rpartition(":")
-    # One letter before the colon is a Windows drive.
-    base, variant = (base, after_colon or None) if len(base) > 1 else (text, None)
+    is_drive = len(base) == 1 and (os.name == "nt" or after_colon.startswith(("\\", "/")))
+    base, variant = (text, None) if is_drive or not base else (base, after_colon or None)
     if path := _existing(base):
         return LocalName(path, variant)
     if isinstance(name, str) and _is_repository(base):

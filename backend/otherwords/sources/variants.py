@@ -56,9 +56,15 @@ def variants_in(ggufs: Mapping[str, int]) -> list[Variant]:
             size=sum(ggufs.get(file, 0) for file in files),
             quantisation=normalised(label[0]) if label else "",
             # "UD" marks Unsloth's recipe for a quantisation, not another model.
-            model=re.sub(r"\bUD\b|[\W_]", "", model),
+            model=re.sub(r"\bUD\b|[\W_]", "", _QUANTISATION.sub("", folder) + model),
         )
-    return list(found.values())
+    # Some publishers offer the same file both whole and in parts.
+    whole = {files[0] for files in found if len(files) == 1}
+    return [
+        variant
+        for files, variant in found.items()
+        if len(files) == 1 or PART_NAME.sub(r"\g<stem>\g<ending>", files[0]) not in whole
+    ]
 
 
 def normalised(quantisation: str) -> str:

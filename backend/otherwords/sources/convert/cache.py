@@ -21,11 +21,13 @@ VERSION = 1
 
 
 def check_convertible(folder: Path, name: str) -> None:
-    """Refuse whatever can be refused without the weights."""
-    from otherwords.sources.convert.conversion import understand
+    """Refuse whatever can be refused without converting. The weights need not be there yet."""
+    from otherwords.sources.convert import conversion
 
     with refusing(name):
-        understand(folder)
+        layout, _ = conversion.understand(folder)
+        if checkpoint.is_complete(folder):
+            conversion.find_weights(folder, layout)
 
 
 def converted(folder: Path, name: str, precision: str, on_progress: OnProgress) -> Path:
