@@ -6,7 +6,9 @@ from numbers import Integral, Real
 from otherwords.errors import OtherwordsError
 
 
-def check_number(field: str, value: object, low: float, high: float, *, above: bool = False) -> None:
+def check_number(
+    field: str, value: object, low: float, high: float, *, above: bool = False
+) -> None:
     """Refuse all but a number from `low` (or `above` it) to `high`."""
     if isinstance(value, Real) and not isinstance(value, bool):
         number: float = value  # type: ignore[assignment]

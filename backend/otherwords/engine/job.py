@@ -1,4 +1,4 @@
-"""One request's progress: rows of logits in, updates out. Forced and sampled tokens share a loop."""
+"""One request's progress: rows of logits in, updates out, for forced and sampled tokens alike."""
 
 import logging
 

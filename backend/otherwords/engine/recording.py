@@ -61,9 +61,14 @@ class Position:
                 pieces[token],
                 _text(pieces[token], self._unfinished, token in controls),
                 token in controls,
-                *figures,
+                logit,
+                logprob,
+                rank,
+                chance,
             )
-            for token, *figures in zip(ids.tolist(), logits, logprobs, ranks, chances, strict=True)
+            for token, logit, logprob, rank, chance in zip(
+                ids.tolist(), logits, logprobs, ranks, chances, strict=True
+            )
         )
 
 
@@ -73,7 +78,9 @@ def unmeasured(vocabulary: Vocabulary, ids: tuple[int, ...], origin: Origin) -> 
     for index, token in enumerate(ids):
         piece, control = vocabulary.pieces[token], token in vocabulary.controls
         unfinished = vocabulary.unfinished(ids[max(0, index - 4) : index])
-        records.append(Record(token, piece, _text(piece, unfinished, control), control, origin=origin))
+        records.append(
+            Record(token, piece, _text(piece, unfinished, control), control, origin=origin)
+        )
     return records
 
 

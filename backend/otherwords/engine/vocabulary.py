@@ -35,6 +35,10 @@ class Vocabulary:
         """The same for two models only if every id means the same token in both."""
         return hashlib.sha256(b"\xff\x00".join(self.pieces)).hexdigest()[:16]
 
+    def name(self, token: int | None) -> str:
+        """How a template writes a control token."""
+        return "" if token is None else self.pieces[token].decode(errors="replace")
+
     def spell(self, ids: Iterable[int]) -> bytes:
         """The bytes of `ids`, with control tokens by name."""
         return b"".join(self.pieces[token] for token in ids)

@@ -146,3 +146,6 @@ class MinP:
         if self.floor == 0:
             return candidates
         return candidates.where(candidates.logits >= candidates.logits.max() + math.log(self.floor))
+
+
+BUILT_IN = (LogitBias, Penalties, Temperature, TopK, TopP, MinP)

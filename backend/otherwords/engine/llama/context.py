@@ -102,5 +102,5 @@ class Context:
 
     def _row(self, index: int) -> Logits:
         pointer = llama_cpp.llama_get_logits_ith(self._context, index)
-        row = self._row_type.from_address(ctypes.addressof(pointer.contents))  # type: ignore[attr-defined]
-        return np.frombuffer(row, np.float32)
+        row = self._row_type.from_address(ctypes.addressof(pointer.contents))
+        return np.frombuffer(memoryview(row), np.float32)

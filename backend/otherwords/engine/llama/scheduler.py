@@ -36,7 +36,7 @@ class _Entry:
 
 
 class Scheduler:
-    """Runs on one thread. When the cache is short, the last in turn pauses and later reads again."""
+    """When the cache is short, the job that is last in turn pauses, and later reads again."""
 
     def __init__(self, context: Context) -> None:
         self._context = context
@@ -149,7 +149,9 @@ class Scheduler:
 
     def _plan(self) -> dict[_Entry, Span]:
         """One token for each job that is generating, and a chunk shared by those that read."""
-        unread = {entry: entry.job.to_decode - len(slot.ids) for entry, slot in self._running.items()}
+        unread = {
+            entry: entry.job.to_decode - len(slot.ids) for entry, slot in self._running.items()
+        }
         if unread and self._steps % _YIELDING:
             urgent = min(entry.turn[0] for entry in unread)
             unread = {entry: count for entry, count in unread.items() if entry.turn[0] == urgent}

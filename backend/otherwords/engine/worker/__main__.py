@@ -1,0 +1,85 @@
+"""The worker process. It lives as long as its standard input is open."""
+
+import os
+import sys
+import threading
+import time
+from pathlib import Path
+
+from otherwords.engine.llama import LocalEngine
+from otherwords.engine.protocol import Cancel, EngineOptions, Request, Update
+from otherwords.engine.worker.channel import Channel
+from otherwords.errors import OtherwordsError
+from otherwords.records import Record
+
+# Each message wakes the app, which takes a core from llama.cpp, so records travel in groups.
+_GROUP_SECONDS = 0.05
+
+
+class Worker:
+    """Does what the app's messages say."""
+
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
+        self._engine: LocalEngine
+        self._cancels: dict[int, Cancel] = {}
+
+    def load(self, path: Path, name: str, options: EngineOptions) -> None:
+        def load() -> None:
+            try:
+                self._engine = LocalEngine(
+                    path, name, options, lambda report: self._channel.send("progress", report)
+                )
+            except OtherwordsError as error:
+                self._channel.send("failed", error)
+            except Exception as error:
+                self._channel.send("failed", OtherwordsError(f"could not load {name}: {error!r}"))
+            else:
+                self._channel.send("ready", self._engine.info)
+
+        # On a thread, so that the worker still notices if the app goes away meanwhile.
+        threading.Thread(target=load, daemon=True).start()
+
+    def submit(self, key: int, request: Request) -> None:
+        held: list[Record] = []
+        sent_at = 0.0
+        registered = threading.Event()
+
+        def forward(update: Update) -> None:
+            nonlocal sent_at
+            held.extend(update.records)
+            plain = update.records and not update.ending
+            if plain and time.monotonic() - sent_at < _GROUP_SECONDS:
+                return
+            grouped = Update(tuple(held), update.ending, update.read, update.waiting)
+            self._channel.send("answer", key, grouped)
+            if held:
+                sent_at = time.monotonic()
+            held.clear()
+            if update.ending:
+                registered.wait()
+                del self._cancels[key]
+
+        self._cancels[key] = self._engine.submit(request, forward)
+        registered.set()
+
+    def cancel(self, key: int) -> None:
+        if cancel := self._cancels.get(key):
+            cancel()
+
+    def tokenize(self, key: int, texts: list[str]) -> None:
+        self._channel.send("answer", key, self._engine.tokenize(texts))
+
+
+def main() -> None:
+    outgoing = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # Native code's prints are not messages.
+    channel = Channel(sys.stdin.buffer, outgoing)
+    worker = Worker(channel)
+    for kind, *fields in channel:
+        getattr(worker, kind)(*fields)
+    os._exit(0)  # There is nothing to save, and a decode may be under way.
+
+
+if __name__ == "__main__":
+    main()
