@@ -1,0 +1,95 @@
+"""The web app's one model: loaded in the background, and replaced on request."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from otherwords.engine.protocol import Engine, EngineOptions, ModelInfo
+from otherwords.engine.worker import WorkerEngine
+from otherwords.errors import OtherwordsError
+from otherwords.progress import Progress
+from otherwords.sources import resolve
+
+
+@dataclass(frozen=True)
+class HostState:
+    """A failed load leaves both `problem` and the model that was there before."""
+
+    model: ModelInfo | None = None
+    loading: str | None = None
+    progress: Progress | None = None
+    problem: str | None = None
+
+
+class NotReadyError(OtherwordsError):
+    """No model can answer just now."""
+
+
+class Host:
+    """Watchers are called from any thread."""
+
+    def __init__(self, options: EngineOptions) -> None:
+        self.state = HostState()
+        self._options = options
+        self._engine: Engine | None = None
+        self._watchers: list[Callable[[HostState], None]] = []
+        self._lock = threading.RLock()
+        self._closed = False
+
+    @property
+    def engine(self) -> Engine:
+        if engine := self._engine:
+            return engine
+        state = self.state
+        if state.loading:
+            raise NotReadyError(f"{state.loading} is still loading; try again when it is ready")
+        raise NotReadyError(f"no model is loaded: {state.problem or 'choose one'}")
+
+    def watch(self, watcher: Callable[[HostState], None]) -> Callable[[], None]:
+        """Call `watcher` with each new state, until the returned function is called."""
+        self._watchers.append(watcher)
+        return lambda: self._watchers.remove(watcher)
+
+    def load(self, name: str) -> None:
+        """Start to load a model. The present one serves until that has succeeded."""
+        with self._lock:
+            if self.state.loading:
+                raise OtherwordsError(f"{self.state.loading} is loading; wait for it to finish")
+            self._publish(HostState(self.state.model, name, Progress("Finding the model")))
+        threading.Thread(target=self._load, args=[name], daemon=True).start()
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+        if self._engine:
+            self._engine.close()
+
+    def _load(self, name: str) -> None:
+        reported: object = None
+
+        def report(progress: Progress) -> None:
+            nonlocal reported
+            step = (progress.task, progress.fraction and int(progress.fraction * 100))
+            if step != reported:
+                reported = step
+                self._publish(HostState(self.state.model, name, progress))
+
+        try:
+            path = resolve(name, report)
+            report(Progress("Loading the model"))
+            engine = WorkerEngine(path, name, self._options, report)
+        except Exception as error:  # Whatever it is, the page must not be left loading.
+            plain = isinstance(error, OtherwordsError)
+            problem = str(error) if plain else f"could not load {name}: {error!r}"
+            self._publish(HostState(self.state.model, problem=problem))
+            return
+        with self._lock:
+            unwanted, self._engine = (engine, None) if self._closed else (self._engine, engine)
+            self._publish(HostState(engine.info))
+        if unwanted:
+            unwanted.close()
+
+    def _publish(self, state: HostState) -> None:
+        self.state = state
+        for watcher in list(self._watchers):
+            watcher(state)

@@ -1,0 +1,137 @@
+"""A reply: its records as they arrive, and the branches that can be made from it."""
+
+from collections.abc import AsyncIterator, Generator, Iterator, Sequence
+from dataclasses import replace
+from typing import Any, Self, Unpack
+
+from otherwords.checks import check_whole_number
+from otherwords.engine.protocol import Engine, Request
+from otherwords.engine.recording import unmeasured
+from otherwords.errors import OtherwordsError
+from otherwords.model.options import Options, with_options
+from otherwords.model.stream import Start, Stream
+from otherwords.model.text import reply_text
+from otherwords.prompts.text import check_text, continuation
+from otherwords.records import Ending, Reason, Record
+
+
+class Reply:
+    """Iterate over it, with `for` or `async for`, to get each record as it is made.
+
+    Its properties wait for the end, unless you have begun to iterate: then they give what has
+    arrived so far.
+    """
+
+    def __init__(
+        self,
+        engine: Engine,
+        request: Request,
+        *,
+        kept: Sequence[Record] = (),
+        lead: bytes = b"",
+        start: Start | None = None,
+    ) -> None:
+        self._engine = engine
+        self._request = request
+        self._lead = lead
+        self._iterated = False
+        self._stream = Stream(start or (lambda listener: engine.submit(request, listener)), kept)
+
+    def __iter__(self) -> Iterator[Record]:
+        self._iterated = True
+        return (record for records, _ in self._stream.groups() for record in records)
+
+    def __aiter__(self) -> AsyncIterator[Record]:
+        self._iterated = True
+        return self._stream.async_records()
+
+    def __await__(self) -> Generator[Any, None, Self]:
+        async def finish() -> Self:
+            async for _ in self._stream.async_groups():
+                pass
+            return self
+
+        return finish().__await__()
+
+    def __repr__(self) -> str:
+        records, ending = self._stream.since(0)
+        state = ending.reason if ending else "running"
+        return f"<{type(self).__name__} {reply_text(records, ending, self._lead)!r} ({state})>"
+
+    def wait(self) -> Self:
+        """Wait for the end. In a coroutine, `await reply` does the same."""
+        for _ in self._stream.groups():
+            pass
+        return self
+
+    def cancel(self) -> None:
+        """Stop the work. The records so far stay."""
+        self._stream.cancel()
+
+    @property
+    def tokens(self) -> list[Record]:
+        """One record for each token, the one that ends the turn included."""
+        return self._settled()[0]
+
+    @property
+    def ids(self) -> list[int]:
+        return [record.id for record in self.tokens]
+
+    @property
+    def text(self) -> str:
+        """What a reader sees: no control tokens, and nothing of a stop string."""
+        return reply_text(*self._settled(), self._lead)
+
+    @property
+    def finish_reason(self) -> Reason | None:
+        """One of "end" (of turn), "stop", "length", "cancelled" and "error"; None until then."""
+        ending = self._settled()[1]
+        return ending.reason if ending else None
+
+    @property
+    def prompt_ids(self) -> list[int]:
+        """Exactly what the model read before the reply."""
+        prefix = self._request.prefix
+        return list(prefix[: len(prefix) - self._request.kept])
+
+    @property
+    def seed(self) -> int | None:
+        """Pass this as `seed` to get the same reply again."""
+        return self._request.settings.seed
+
+    def branch(self, index: int, token: int | str, **options: Unpack[Options]) -> "Reply":
+        """Keep the tokens before `index`, put a token id or some text there, and go on.
+
+        The branch has this reply's settings and ends at the same length. If you pass
+        `max_tokens`, it counts the tokens that are sampled after yours.
+        """
+        records, _ = self._stream.since(0)
+        if not isinstance(index, int) or not 0 <= index < len(records):
+            records = self.tokens
+            check_whole_number("index", index, -len(records), len(records))
+        kept = records[:index]
+        forced = self._forced(token)
+        old = self._request
+        prefix = (*self.prompt_ids, *(record.id for record in kept))
+        settings = old.settings
+        if settings.max_tokens is not None:
+            end = len(old.prefix) + len(old.forced) + settings.max_tokens
+            settings = replace(settings, max_tokens=max(0, end - len(prefix) - len(forced)))
+        if not prefix:  # Nothing predicts a text's first token.
+            kept = unmeasured(self._engine.info.vocabulary, forced[:1], "forced")
+            prefix, forced = forced[:1], forced[1:]
+        request = Request(prefix, forced, settings, kept=len(kept), stages=old.stages)
+        return Reply(self._engine, with_options(request, options), kept=kept, lead=self._lead)
+
+    def _forced(self, token: int | str) -> tuple[int, ...]:
+        if not isinstance(token, str):
+            self._engine.info.vocabulary.check([token], "token")
+            return (int(token),)
+        if ids := continuation(self._engine, check_text(token, "token")):
+            return tuple(ids)
+        raise OtherwordsError("the text to branch on has no tokens; give some", field="token")
+
+    def _settled(self) -> tuple[list[Record], Ending | None]:
+        if not self._iterated:
+            self.wait()
+        return self._stream.since(0)

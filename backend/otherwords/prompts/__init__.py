@@ -1,0 +1,1 @@
+"""From text and messages to the exact token ids that the model reads."""

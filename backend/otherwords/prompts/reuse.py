@@ -1,0 +1,100 @@
+"""Keep an earlier turn's ids wherever the template leaves their text unchanged.
+
+A model may spell its reply with other tokens than the tokenizer would, and a user may force any.
+Tokenising that reply again would show the model a past that it never wrote.
+"""
+
+import itertools
+from collections import defaultdict, deque
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from otherwords.engine.protocol import Engine
+from otherwords.prompts import reasoning
+from otherwords.prompts.markup import Segment
+from otherwords.prompts.text import continuation, tokenize_segments
+
+
+@dataclass(frozen=True)
+class EarlierTurn:
+    """The latest turn. Its prompt already holds the ids that were kept from those before it."""
+
+    prompt: Sequence[int]
+    reply: Sequence[int]
+
+
+def tokenize_keeping(engine: Engine, segments: Sequence[Segment], turn: EarlierTurn) -> list[int]:
+    """The ids of `segments`, which the template wrote for the turn after `turn`."""
+    vocabulary = engine.info.vocabulary
+    reply = list(turn.reply)
+    while reply and reply[-1] in vocabulary.enders:
+        reply.pop()
+    groups = itertools.groupby([*turn.prompt, *reply], vocabulary.controls.__contains__)
+    old_runs = [list(ids) for control, ids in groups if not control]
+    known: defaultdict[bytes, deque[list[int]]] = defaultdict(deque)
+    for old in old_runs:
+        known[vocabulary.spell(old)].append(old)
+
+    last_run = old_runs[-1] if old_runs else []
+    answer = _answer(engine, turn.prompt, reply)[-len(last_run) :] if last_run else []
+    head = last_run[: max(0, len(last_run) - len(reply))]
+    ids: list[int] = []
+    for segment, fresh in zip(segments, tokenize_segments(engine, segments), strict=True):
+        kept = None
+        if isinstance(segment, str) and (same := known[vocabulary.spell(fresh)]):
+            kept = same.popleft()
+        elif isinstance(segment, str) and answer and last_run in known[vocabulary.spell(last_run)]:
+            kept = _extended(engine, fresh, last_run) or _around(engine, segment, head, answer)
+            if kept:
+                answer = []
+        ids += kept or fresh
+    return ids
+
+
+def _answer(engine: Engine, prompt: Sequence[int], reply: list[int]) -> list[int]:
+    """The reply's tokens after any reasoning, less the blank ones that a template may trim."""
+    vocabulary = engine.info.vocabulary
+    opening = reasoning.opened(vocabulary.spell(prompt[-16:]))
+    skipped = reasoning.answer_start(opening + vocabulary.spell(reply)) - len(opening)
+    for index, token in enumerate(reply):
+        if skipped <= 0 and vocabulary.pieces[token].strip():
+            return _trimmed(engine, reply[index:])
+        skipped -= len(vocabulary.pieces[token])
+    return []
+
+
+def _trimmed(engine: Engine, ids: list[int]) -> list[int]:
+    """`ids` less those at the end that are blank, or only the start of a character."""
+    vocabulary, ids = engine.info.vocabulary, ids.copy()
+    while ids and (not vocabulary.pieces[ids[-1]].strip() or vocabulary.unfinished(ids)):
+        ids.pop()
+    return ids
+
+
+def _extended(engine: Engine, fresh: list[int], old: list[int]) -> list[int] | None:
+    """For a run that starts as the old one did, but that the template trims or goes on from."""
+    vocabulary = engine.info.vocabulary
+    spelled = vocabulary.spell(fresh)
+    for kept in (old, _trimmed(engine, old)):
+        if spelled.startswith(start := vocabulary.spell(kept)) and not vocabulary.unfinished(kept):
+            return kept + continuation(engine, spelled.removeprefix(start).decode(errors="ignore"))
+    return None
+
+
+def _around(engine: Engine, run: str, head: list[int], answer: list[int]) -> list[int] | None:
+    """For a run that has the answer, but other text before it: no reasoning, or a new space.
+
+    `head` is what the old run had of its prompt.
+    """
+    vocabulary = engine.info.vocabulary
+    start = vocabulary.spell(head).decode(errors="replace")
+    start = start.removeprefix(" ") if vocabulary.adds_space else start
+    if not run.startswith(start):
+        head, start = [], ""
+    text = vocabulary.spell(answer).decode(errors="replace")
+    rest = run.removeprefix(start)
+    before, found, after = rest.partition(text) if head else rest.rpartition(text)
+    if not found or before[-1:].isalnum() or (after.strip() and not head):
+        return None
+    between = continuation(engine, before) if head else engine.tokenize([before])[0]
+    return head + between + answer + continuation(engine, after)

@@ -1,0 +1,27 @@
+"""The plainest possible evaluation, with no shared cache and none of the engine's code."""
+
+import llama_cpp
+import numpy as np
+
+
+class Naive:
+    def __init__(self, path):
+        self._llama = llama_cpp.Llama(
+            str(path),
+            n_ctx=512,
+            n_threads=1,
+            n_threads_batch=1,
+            logits_all=True,
+            verbose=False,
+        )
+
+    def logprobs(self, ids):
+        """Row i is the distribution of the token after ids[i]."""
+        self._llama.reset()
+        self._llama._ctx.kv_cache_clear()
+        self._llama.eval(list(ids))
+        logits = self._llama.scores[: len(ids)].astype(np.float64)
+        return logits - np.logaddexp.reduce(logits, axis=1, keepdims=True)
+
+    def close(self):
+        self._llama.close()

@@ -1,0 +1,151 @@
+"""Who is served when. Order is read from the engine's own updates, never from a clock."""
+
+import threading
+
+import pytest
+
+import tiny_models
+from harness import eventually, run
+from otherwords.engine.llama.context import Context
+from otherwords.engine.llama.weights import describe_device
+from otherwords.engine.protocol import Priority, Request
+from otherwords.engine.threads import usable_cores
+from otherwords.sampling.settings import Settings
+
+NEVER_END = {2: -100, 4: -100}
+
+
+def asking(prefix, count, **keywords):
+    settings = Settings(max_tokens=count, seed=1, logit_bias=NEVER_END)
+    return Request(tuple(prefix), settings=settings, **keywords)
+
+
+def together(engine, requests):
+    """Submit requests while the engine is held, and give every (index, update) in order."""
+    log, held, go = [], threading.Event(), threading.Event()
+    engine.submit(asking([300], 1), lambda _: (held.set(), go.wait()))
+    held.wait()
+    for index, request in enumerate(requests):
+        engine.submit(request, lambda update, index=index: log.append((index, update)))
+    go.set()
+    eventually(lambda: sum(bool(update.ending) for _, update in log) == len(requests))
+    return log
+
+
+def ended(log):
+    return [index for index, update in log if update.ending]
+
+
+@pytest.fixture
+def batches(monkeypatch):
+    """How many tokens each decode was given."""
+    sizes, decode = [], Context.decode
+
+    def counting(self, spans):
+        sizes.append(sum(len(span.ids) for span in spans))
+        return decode(self, spans)
+
+    monkeypatch.setattr(Context, "decode", counting)
+    return sizes
+
+
+def test_a_branch_reads_only_what_is_new_even_after_visiting_another(tiny, batches):
+    model = tiny()
+    reply = model.complete([300] * 200, max_tokens=50, logit_bias=NEVER_END).wait()
+    reply.branch(5, 301, max_tokens=20).wait()
+    batches.clear()
+    reply.branch(40, 302, max_tokens=1).wait()
+    assert batches == [2]
+
+
+@pytest.mark.parametrize("write", [tiny_models.random_llama, tiny_models.random_mamba])
+def test_requests_with_one_prefix_read_it_once_and_decode_together(tiny, batches, write):
+    together(tiny(write)._engine, [asking(range(270, 370), 10)] * 6)
+    assert sum(batches) < 100 + 6 * 12
+    assert len(batches) < 20
+
+
+def test_a_long_prompt_does_not_hold_up_a_short_one(tiny):
+    log = together(tiny()._engine, [asking([301] * 400, 1), asking([302] * 5, 3)])
+    assert ended(log) == [1, 0]
+    read = [update.read for index, update in log if index == 0 and update.read]
+    assert read == sorted(read)
+    assert len(read) > 3
+
+
+def test_previews_yield_to_a_reply_without_starving(tiny):
+    log = together(
+        tiny()._engine, [asking([301], 30, priority=Priority.PREVIEW), asking([302], 40)]
+    )
+    assert ended(log) == [1, 0]
+    reply_end = next(at for at, (_, update) in enumerate(log) if update.ending)
+    assert 0 < sum(len(update.records) for index, update in log[:reply_end] if index == 0) < 10
+
+
+def test_more_work_than_the_cache_holds_waits_and_gets_the_same_answers(tiny):
+    engine = tiny(cache=128)._engine
+    requests = [asking([290 + index] * 20, 70) for index in range(8)]
+    log = together(engine, requests)
+    assert any(update.waiting for _, update in log)
+    for index, request in enumerate(requests):
+        crowded = [record.id for at, update in log if at == index for record in update.records]
+        assert crowded == [record.id for record in run(engine, request)[0]]
+
+
+def test_more_requests_than_sequences_are_all_served(tiny):
+    log = together(tiny(cache=4096)._engine, [asking([300, 270 + n], 3) for n in range(100)])
+    assert {update.ending.reason for _, update in log if update.ending} == {"length"}
+
+
+def test_cancelling_stops_the_reading_of_a_long_prompt(tiny, batches):
+    engine, updates, submitted = tiny()._engine, [], threading.Event()
+
+    def listener(update):
+        submitted.wait()
+        cancel()
+        updates.append(update)
+
+    cancel = engine.submit(asking([301] * 400, 5), listener)
+    submitted.set()
+    eventually(lambda: updates and updates[-1].ending)
+    assert updates[-1].ending.reason == "cancelled"
+    assert len(batches) == 1
+
+
+def test_a_listener_that_fails_harms_no_other_request(tiny):
+    engine = tiny()._engine
+    engine.submit(asking([301], 50), lambda update: 1 / 0)
+    assert len(run(engine, asking([302], 5))[0]) == 5
+
+
+@pytest.mark.parametrize(
+    ("files", "variable"),
+    [
+        ({"cpu.max": "150000 100000\n"}, None),
+        ({"cpu/cpu.cfs_quota_us": "50000\n", "cpu/cpu.cfs_period_us": "100000\n"}, None),
+        ({"cpu.max": "max 100000\n"}, "1"),
+    ],
+)
+def test_the_thread_count_obeys_a_container_limit(tmp_path, monkeypatch, files, variable):
+    monkeypatch.setattr("psutil.cpu_count", lambda logical: 64)
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: range(32), raising=False)
+    monkeypatch.delenv("CPU_CORES", raising=False)
+    assert usable_cores(tmp_path) == 32
+    (tmp_path / "cpu").mkdir()
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    if variable:
+        monkeypatch.setenv("CPU_CORES", variable)
+    assert usable_cores(tmp_path) == 1
+
+
+@pytest.mark.parametrize(
+    ("offloaded", "device"),
+    [("33/33", "Big GPU"), ("8/33", "Big GPU (8 of 33 layers)"), ("0/33", "CPU")],
+)
+def test_the_device_is_where_the_layers_went(offloaded, device):
+    log = [
+        "llama_prepare_model_devices: using device CUDA0 (Big GPU) (0000:01:00.0) - 8000 MiB free",
+        f"load_tensors: offloaded {offloaded} layers to GPU",
+    ]
+    assert describe_device(log) == device

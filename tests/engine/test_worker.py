@@ -1,0 +1,58 @@
+import psutil
+import pytest
+
+import tiny_models
+from harness import SMOL, eventually, finish, run, start
+from otherwords import OtherwordsError
+from otherwords.engine.protocol import EngineOptions, Request
+from otherwords.engine.worker import WorkerEngine
+from otherwords.sampling.settings import Settings
+from otherwords.sources import resolve
+
+ENDLESS = Settings(seed=1, logit_bias={0: -100, 2: -100})
+
+
+@pytest.fixture(scope="module")
+def worker():
+    engine = WorkerEngine(resolve(SMOL), SMOL, EngineOptions(context=2048))
+    yield engine
+    engine.close()
+
+
+def test_the_worker_gives_the_same_records_as_the_engine_in_process(worker, model):
+    assert worker.tokenize(["Once upon a", ""]) == model._engine.tokenize(["Once upon a", ""])
+    request = Request((6403, 1980, 253), settings=Settings(max_tokens=8, seed=3))
+    (ours, ending), (theirs, _) = run(worker, request), run(model._engine, request)
+    assert [record.id for record in ours] == [record.id for record in theirs]
+    assert [each.logprob for each in ours] == pytest.approx([e.logprob for e in theirs], abs=0.02)
+    assert ending.reason == "length"
+
+
+def test_a_killed_worker_keeps_its_tokens_says_why_and_serves_the_next_request(worker):
+    stream = start(worker, Request((6403,), settings=ENDLESS))
+    eventually(lambda: stream.since(0)[0])
+    psutil.Process(worker.pid).kill()
+    with pytest.raises(OtherwordsError, match="process was killed"):
+        finish(stream)
+    assert stream.since(0)[0]
+    assert len(run(worker, Request((6403,), settings=Settings(max_tokens=2, seed=1)))[0]) == 2
+
+
+def test_a_stage_that_cannot_travel_is_refused(worker):
+    with pytest.raises(OtherwordsError, match="only in-process"):
+        run(worker, Request((1,), stages=(lambda candidates: candidates,)))
+
+
+def test_closing_ends_the_process_and_its_requests(tmp_path):
+    engine = WorkerEngine(resolve(SMOL), SMOL, EngineOptions(context=2048))
+    stream = start(engine, Request((6403,), settings=ENDLESS))
+    engine.close()
+    assert finish(stream)[1].reason == "cancelled"
+    assert not psutil.pid_exists(engine.pid)
+
+
+def test_a_model_that_llama_cpp_cannot_load_is_refused_with_its_reason(tmp_path):
+    path = tiny_models.random_llama(tmp_path / "odd.gguf")
+    path.write_bytes(path.read_bytes().replace(b"llama", b"camel", 1))
+    with pytest.raises(OtherwordsError, match="unknown model architecture: 'camel'"):
+        WorkerEngine(path, "odd", EngineOptions())

@@ -1,0 +1,91 @@
+"""The real app in a process of its own."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import httpx
+import psutil
+
+from harness import ROOT, SMOL, eventually
+
+
+class App:
+    def __init__(self, *flags, model=SMOL, env=None, command=None, cwd=ROOT):
+        self._folder = tempfile.TemporaryDirectory()
+        self._log = Path(self._folder.name) / "log"
+        own = {"OTHERWORDS_DATA_DIR": self._folder.name, "OTHERWORDS_PORT": "0"}
+        with self._log.open("wb") as log:
+            self.process = subprocess.Popen(
+                [*(command or [sys.executable, "app.py"]), *map(str, flags)],
+                cwd=cwd,
+                env=os.environ
+                | own
+                | ({"OTHERWORDS_MODEL": str(model)} if model else {})
+                | (env or {}),
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+        self._folder.cleanup()
+
+    @property
+    def output(self):
+        return self._log.read_text("utf-8")
+
+    @property
+    def port(self):
+        return int(self.wait_for(r"is at http://\S+:(\d+)").group(1))
+
+    @property
+    def url(self):
+        return f"http://127.0.0.1:{self.port}"
+
+    @property
+    def worker(self):
+        (worker,) = [
+            child
+            for child in psutil.Process(self.process.pid).children()
+            if "otherwords.engine.worker" in child.cmdline()
+        ]
+        return worker
+
+    def wait_for(self, pattern):
+        def found():
+            ended = self.process.poll() is not None
+            match = re.search(pattern, self.output)
+            assert match or not ended, self.output
+            return match
+
+        return eventually(found, seconds=600)
+
+    def health(self):
+        return httpx.get(f"{self.url}/health", timeout=120).status_code
+
+    def ready(self):
+        self.wait_for("Ready: ")
+        assert self.health() == 200
+        return self
+
+    def is_resting(self):
+        """Whether the worker spends next to no time over a moment."""
+        return self.worker.cpu_percent(interval=0.3) < 5
+
+    def stop(self):
+        """Press Ctrl-C, which a terminal sends to the whole process group."""
+        if self.process.poll() is None:
+            os.killpg(self.process.pid, signal.SIGINT)
+            try:
+                self.process.wait(30)
+            finally:
+                self.process.kill()
