@@ -1,0 +1,1 @@
+"""A conversation with every branch that was tried."""

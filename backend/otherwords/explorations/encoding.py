@@ -1,0 +1,72 @@
+"""An exploration's parts as JSON values. What is absent, or has its usual value, is left out."""
+
+from dataclasses import fields
+from typing import Any
+
+from otherwords.explorations.tree import Exploration, MessageNode, Node, ReplyNode, Run, TokenNode
+from otherwords.records import Alternative, Ending, Record
+
+Json = dict[str, Any]
+
+
+def encode_alternative(token: Alternative) -> Json:
+    value: Json = {"id": token.id, "text": token.text}
+    if token.bytes != token.text.encode():
+        value["bytes"] = token.bytes.hex()
+    if token.control:
+        value["control"] = True
+    for name in ("logit", "logprob", "rank", "sampler_probability"):
+        if (figure := getattr(token, name)) is not None:
+            value[name] = figure
+    return value
+
+
+def encode_record(record: Record) -> Json:
+    value = encode_alternative(record)
+    if record.entropy is not None:
+        value["entropy"] = record.entropy
+    value["origin"] = record.origin
+    value["alternatives"] = [encode_alternative(each) for each in record.alternatives]
+    return value
+
+
+def encode_ending(ending: Ending) -> Json:
+    return {"reason": ending.reason, "detail": ending.detail, "cut": ending.cut}
+
+
+def encode_node(node: Node) -> Json:
+    value: Json = {"id": node.id, "parent": node.parent}
+    match node:
+        case TokenNode():
+            value |= {"kind": "token", "run": node.run, "record": encode_record(node.record)}
+            if node.reasoning:
+                value["reasoning"] = True
+        case MessageNode():
+            value |= {"kind": "message", "text": node.text}
+        case ReplyNode():
+            value |= {
+                "kind": "reply",
+                "prompt": list(node.prompt),
+                "model": node.model,
+                "vocabulary": node.vocabulary,
+                "system": node.system,
+                "template": node.template,
+                "lead": node.lead.hex(),
+            }
+    if node.ending:
+        value["ending"] = encode_ending(node.ending)
+    return value
+
+
+def encode_run(run: Run) -> Json:
+    settings = {each.name: getattr(run.settings, each.name) for each in fields(run.settings)}
+    return {"id": run.id, "model": run.model, "settings": settings}
+
+
+def encode_exploration(exploration: Exploration) -> Json:
+    return {
+        "mode": exploration.mode,
+        "shown": exploration.shown,
+        "runs": [encode_run(run) for run in exploration.runs.values()],
+        "nodes": [encode_node(node) for node in exploration.nodes.values()],
+    }

@@ -1,0 +1,63 @@
+"""A path through an exploration, as the messages of a chat."""
+
+import itertools
+from collections.abc import Sequence
+
+from otherwords.engine.vocabulary import Vocabulary, read_characters
+from otherwords.explorations.tree import ROOT, Exploration, MessageNode, ReplyNode, TokenNode
+from otherwords.model.text import reply_text
+from otherwords.prompts import reasoning
+from otherwords.prompts.chat import Message
+from otherwords.prompts.markup import Segment
+from otherwords.prompts.reuse import EarlierTurn
+
+
+def history(
+    exploration: Exploration, end: int, vocabulary: Vocabulary
+) -> tuple[list[Message], EarlierTurn | None]:
+    """The messages as far as the end of a reply, and that reply's ids if they are of use."""
+    messages: list[Message] = []
+    latest = None
+    while end != ROOT:
+        reply, tokens = exploration.reply_until(exploration.nodes[end])
+        content: str | list[Segment]
+        if reply.vocabulary == vocabulary.fingerprint:
+            content = _segments(vocabulary, reply, tokens)
+            if not messages:
+                latest = EarlierTurn(reply.prompt, _uncut_ids(tokens))
+        else:
+            ending = tokens[-1].ending if tokens else None
+            content = reply_text((token.record for token in tokens), ending, reply.lead)
+        message = exploration.find(reply.parent, MessageNode)
+        messages += [Message("assistant", content), Message("user", message.text)]
+        end = message.parent
+    return messages[::-1], latest
+
+
+def _cut(tokens: Sequence[TokenNode]) -> int:
+    return tokens[-1].ending.cut if tokens and tokens[-1].ending else 0
+
+
+def _uncut_ids(tokens: Sequence[TokenNode]) -> list[int]:
+    """The ids that have nothing of a stop string in them."""
+    records, cut = [token.record for token in tokens], _cut(tokens)
+    while records and cut > 0:
+        cut -= len(records.pop().bytes)
+    return [record.id for record in records]
+
+
+def _segments(
+    vocabulary: Vocabulary, reply: ReplyNode, tokens: Sequence[TokenNode]
+) -> list[Segment]:
+    records = [token.record for token in tokens if token.record.id not in vocabulary.enders]
+    runs: list[int | bytes] = []
+    for control, group in itertools.groupby(records, lambda record: record.control):
+        ids = [record.id for record in group]
+        runs += ids if control else [vocabulary.spell(ids)]
+    if runs and isinstance(runs[-1], bytes):
+        runs[-1] = runs[-1][: max(0, len(runs[-1]) - _cut(tokens))]
+    if runs and isinstance(runs[0], bytes):
+        runs[0] = runs[0].removeprefix(reply.lead)
+    # The template knows reasoning by its markers, and it wrote the first one itself.
+    runs.insert(0, reasoning.opened(vocabulary.spell(reply.prompt[-16:])))
+    return [run if isinstance(run, int) else read_characters(run)[0] for run in runs]

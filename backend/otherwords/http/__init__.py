@@ -1,0 +1,1 @@
+"""The HTTP API, and the guards in front of it and the page."""

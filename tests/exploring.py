@@ -1,0 +1,53 @@
+"""Drive an exploration as the page does, one finished action at a time."""
+
+import asyncio
+import inspect
+
+from otherwords.explorations.explorer import Explorer, Setup
+from otherwords.explorations.tree import ROOT, Exploration
+from otherwords.model.text import reply_text
+from otherwords.sampling.settings import Settings
+
+
+class Exploring:
+    """Each action gives the node at which it ended."""
+
+    def __init__(self, model, mode="chat", **settings):
+        self.engine = model._engine
+        self.exploration = Exploration(mode)
+        self.explorer = Explorer(self.exploration, lambda: self.engine)
+        self.settings = Settings(**{"temperature": 0, "max_tokens": 12} | settings)
+
+    def do(self, action, *arguments):
+        async def finish():
+            outcome = getattr(self.explorer, action)(*arguments)
+            self.outcome = await outcome if inspect.isawaitable(outcome) else outcome
+            while self.explorer.growths:  # noqa: ASYNC110
+                await asyncio.sleep(0.002)
+            return self.outcome.growth.tip if self.outcome.growth else self.outcome.node
+
+        return asyncio.run(finish())
+
+    def send(self, text, after=None, **setup):
+        return self.do("send", after.id if after else ROOT, text, Setup(**setup), self.settings)
+
+    def branch(self, token, choice):
+        return self.do("branch", token.id, choice, self.settings)
+
+    def extend(self, node, **changes):
+        return self.do("extend", node.id, self.settings.changed(changes))
+
+    def reply(self, end):
+        return self.exploration.reply_until(end)[0]
+
+    def tokens(self, end):
+        return self.exploration.reply_until(end)[1]
+
+    def ids(self, end):
+        return [token.record.id for token in self.tokens(end)]
+
+    def text(self, end):
+        return reply_text([token.record for token in self.tokens(end)], end.ending)
+
+    def prompt_text(self, end):
+        return self.engine.info.vocabulary.spell(self.reply(end).prompt).decode()
