@@ -1,0 +1,40 @@
+import { h } from "./dom.js";
+import { bits, probabilityOf } from "./labels.js";
+
+/** Each measure's six levels, from sure to doubtful: how to find a record's, and their names. */
+const MEASURES = {
+  probability: {
+    value: (record) => -probabilityOf(record),
+    limits: [-0.9, -0.6, -0.3, -0.1, -0.01],
+    names: ["≥90%", "≥60%", "≥30%", "≥10%", "≥1%", "<1%"],
+  },
+  entropy: {
+    value: (record) => bits(record.entropy),
+    limits: [0.5, 1, 2, 4, 6],
+    names: ["≤0.5", "≤1", "≤2", "≤4", "≤6", ">6 bits"],
+  },
+  rank: {
+    value: (record) => record.rank ?? Number.NaN,
+    limits: [1, 2, 5, 10, 100],
+    names: ["1st", "2nd", "≤5", "≤10", "≤100", ">100"],
+  },
+};
+
+/** From 0 to 5, or "none" if the record lacks this figure. */
+export function levelOf(record, measure) {
+  const { value, limits } = MEASURES[measure];
+  const figure = value(record);
+  return Number.isNaN(figure) ? "none" : limits.filter((limit) => figure > limit).length;
+}
+
+export function mountLegend({ refs, view }) {
+  const draw = () =>
+    refs.scale.replaceChildren(
+      ...MEASURES[view.measure].names.map((name, level) =>
+        h("span", { "data-level": level }, name),
+      ),
+    );
+  refs.measure.addEventListener("change", () => view.colourBy(refs.measure.value));
+  view.on("measure", draw);
+  draw();
+}

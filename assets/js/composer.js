@@ -1,0 +1,57 @@
+import { onSubmit, setText, submitOnEnter } from "./dom.js";
+
+const PLACEHOLDERS = { chat: "Message…", complete: "Text for the model to continue…" };
+
+/** The message box, Send and Stop, and the word on what is being waited for. */
+export function mountComposer({ refs, tree, activity, actions, controls }) {
+  const { message } = refs;
+
+  function fit() {
+    message.style.height = "";
+    message.style.height = `${message.scrollHeight + 2}px`;
+  }
+
+  function status() {
+    const news = [...activity.growing.values()];
+    if (news.some((each) => each.waiting)) return "Waiting for room in the model's cache…";
+    const read = news.find((each) => each.read)?.read;
+    return read ? `Reading the prompt: ${Math.floor(read * 100)}%` : "";
+  }
+
+  function drawActivity() {
+    const { busy } = activity;
+    setText(refs.status, status());
+    if (refs.turns.ariaBusy === String(busy)) return;
+    if (!busy && document.activeElement === refs.stop) message.focus({ preventScroll: true });
+    refs.turns.ariaBusy = String(busy);
+    refs.send.disabled = busy;
+    refs.stop.disabled = !busy;
+  }
+
+  function drawMode() {
+    const { mode } = tree.about;
+    const { template } = controls.setup;
+    const thinks = template
+      ? /enable_thinking|<think>/.test(template)
+      : activity.host?.model?.thinks;
+    message.placeholder = PLACEHOLDERS[mode];
+    refs.think.hidden = mode !== "chat" || !thinks;
+  }
+
+  onSubmit(refs.composer, async () => {
+    if (activity.busy) return;
+    const text = message.value;
+    if (!(await actions.send(text))) return;
+    // Only now, so that a refused message is not lost, nor what was typed meanwhile.
+    if (message.value.startsWith(text)) message.value = message.value.slice(text.length);
+    fit();
+  });
+  submitOnEnter(message);
+  message.addEventListener("input", fit);
+  refs.stop.addEventListener("click", () => actions.stop());
+  activity.on("change", drawActivity);
+  activity.on("host", drawMode);
+  controls.on("change", drawMode);
+  tree.on("mode", drawMode);
+  drawMode();
+}

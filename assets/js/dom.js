@@ -1,0 +1,46 @@
+/** Make an element. Strings among the children become text, never markup. */
+export function h(tag, attributes = {}, ...children) {
+  const element = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (typeof value === "function") element.addEventListener(name, value);
+    else if (value !== undefined && value !== null && value !== false) {
+      element.setAttribute(name, value === true ? "" : value);
+    }
+  }
+  element.append(...children.filter((child) => child || child === 0));
+  return element;
+}
+
+export function button(text, click, attributes = {}) {
+  return h("button", { type: "button", click, ...attributes }, text);
+}
+
+/** The elements under `root` that have a `data-ref`, by that name. */
+export function refsIn(root) {
+  return Object.fromEntries(
+    [...root.querySelectorAll("[data-ref]")].map((element) => [element.dataset.ref, element]),
+  );
+}
+
+/** Set text only if it differs, so that a stream does not make the browser lay it out again. */
+export function setText(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
+
+export function onSubmit(form, handler) {
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    handler();
+  });
+}
+
+/** Let Enter submit a text area's form, except with Shift or while composing a character. */
+export function submitOnEnter(textarea) {
+  textarea.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+    event.preventDefault();
+    textarea.form.requestSubmit();
+  });
+}
+
+export const onPhone = () => matchMedia("(max-width: 800px)").matches;

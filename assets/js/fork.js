@@ -1,0 +1,26 @@
+import { button, h } from "./dom.js";
+
+/** The ‹ 1/3 › switch for a node that has siblings. */
+export function forkSwitch({ tree, view }, node) {
+  const siblings = tree.parentOf(node).children;
+  if (siblings.length < 2) return undefined;
+  const arrow = (name, step) =>
+    button(
+      "",
+      () => {
+        const other = tree.sibling(node, step);
+        view.choose(other);
+        // This switch has been replaced, and the keyboard should stay on it.
+        const selector = `[data-fork="${other.id}"] [aria-label="${name}"]`;
+        document.querySelector(selector)?.focus({ preventScroll: true });
+      },
+      { "aria-label": name },
+    );
+  return h(
+    "span",
+    { class: "ow-fork", "data-fork": node.id, dir: "ltr" },
+    arrow("Previous branch", -1),
+    `${siblings.indexOf(node) + 1}/${siblings.length}`,
+    arrow("Next branch", 1),
+  );
+}

@@ -1,0 +1,62 @@
+/** How tokens and figures are written. */
+
+const VISIBLE = { " ": "␣", "\n": "↵", "\t": "⇥", "\r": "␍" };
+const INVISIBLE = /[\p{C}\p{Z}\p{Variation_Selector}]/gu;
+
+function codePoint(character) {
+  return `‹U+${character.codePointAt(0).toString(16).toUpperCase().padStart(4, "0")}›`;
+}
+
+export function visible(text) {
+  return text
+    .replace(/ {5,}/g, (spaces) => `␣×${spaces.length}`)
+    .replace(INVISIBLE, (character) => VISIBLE[character] ?? codePoint(character));
+}
+
+/** A token standing alone. One that is not whole characters shows its bytes. */
+export function label(token) {
+  if (token.control) return token.text;
+  if (token.bytes === undefined) return visible(token.text) || "‹empty›";
+  const bytes = `‹${token.bytes.toUpperCase().match(/../g).join(" ")}›`;
+  return token.text ? `${visible(token.text)} ${bytes}` : bytes;
+}
+
+export function probabilityOf(token) {
+  return token.logprob === undefined ? undefined : Math.exp(token.logprob);
+}
+
+/** Never rounds a chance to 0% or 100%, which would claim a certainty that is not there. */
+export function percent(chance) {
+  if (chance === undefined) return "–";
+  if (chance === 0 || chance === 1) return `${chance * 100}%`;
+  const value = chance * 100;
+  if (value > 99.9) return ">99.9%";
+  if (value >= 1) return `${value.toFixed(1)}%`;
+  return value >= 0.001 ? `${value.toPrecision(2)}%` : `${value.toExponential(0)}%`;
+}
+
+export const bits = (nats) => nats / Math.LN2;
+
+export const count = (number, noun) =>
+  `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+
+/** An error's message, as a sentence. A setting's own name keeps its spelling. */
+export function sentence(message) {
+  const named = /^\S*[_./]/.test(message);
+  return `${named ? message : message[0].toUpperCase() + message.slice(1)}.`;
+}
+
+export function endingText({ reason, detail }) {
+  switch (reason) {
+    case "end":
+      return "The model ended its reply";
+    case "stop":
+      return `Reached the stop string “${visible(detail)}”`;
+    case "length":
+      return detail === "context" ? "Reached the end of the context" : "Reached the length limit";
+    case "cancelled":
+      return "Stopped";
+    default:
+      return sentence(detail);
+  }
+}

@@ -1,0 +1,41 @@
+import { Actions } from "./actions.js";
+import { Activity } from "./activity.js";
+import { mountComposer } from "./composer.js";
+import { Connection } from "./connection.js";
+import { Controls } from "./controls.js";
+import { refsIn } from "./dom.js";
+import { mountExamples } from "./examples.js";
+import { mountNavigation } from "./navigation.js";
+import { Notice } from "./notice.js";
+import { mountPicker } from "./picker.js";
+import { mountReader } from "./reader.js";
+import { Tree } from "./tree.js";
+import { View } from "./view.js";
+
+const PANELS = ["header", "chat", "inspector"];
+const triggers = new Map();
+
+/** Gradio calls this as it draws each panel. The page starts once all are there. */
+export function panelReady(element, trigger) {
+  const name = element.querySelector("[data-panel]").dataset.panel;
+  if (triggers.has(name)) return;
+  triggers.set(name, trigger);
+  if (PANELS.every((each) => triggers.has(each))) start();
+}
+
+async function start() {
+  const tree = new Tree();
+  const app = { refs: refsIn(document), tree, view: new View(tree), connection: new Connection() };
+  app.notice = new Notice(app);
+  app.activity = new Activity(app);
+  app.actions = new Actions(app);
+  app.controls = new Controls(app, triggers.get("header"));
+  app.controls.on("change", () => app.view.limitTo(app.controls.values.top_n));
+  mountReader(app);
+  mountComposer(app);
+  mountExamples(app);
+  mountPicker(app);
+  mountNavigation(app);
+  await app.controls.ready;
+  app.connection.connect();
+}

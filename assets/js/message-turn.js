@@ -1,0 +1,49 @@
+import { button, h, onSubmit, submitOnEnter } from "./dom.js";
+import { forkSwitch } from "./fork.js";
+
+/** What the user wrote. In a completion the text itself is drawn with the reply that continues it. */
+export class MessageTurn {
+  constructor(app, node) {
+    this.app = app;
+    this.node = node;
+    const chat = app.tree.about.mode === "chat";
+    this.text = h("div", { class: "ow-text", dir: "auto" }, chat && node.text);
+    this.fork = h("span");
+    this.edit = app.actions && button("Edit", () => this.#startEditing());
+    this.body = h(
+      "div",
+      { class: "ow-said" },
+      this.text,
+      h("div", { class: "ow-tools" }, this.fork, this.edit),
+    );
+    const who = h("div", { class: "ow-who" }, chat ? "You" : "Prompt");
+    this.element = h("div", { class: "ow-turn ow-message" }, who, this.body);
+    this.drawFork();
+  }
+
+  drawFork() {
+    this.fork.replaceChildren(forkSwitch(this.app, this.node) ?? "");
+  }
+
+  #startEditing() {
+    const input = h("textarea", { "aria-label": "New wording", rows: 3, dir: "auto" });
+    input.value = this.node.text;
+    const finish = () => {
+      form.replaceWith(this.body);
+      this.edit.focus();
+    };
+    const form = h(
+      "form",
+      { class: "ow-editor", keydown: (event) => event.key === "Escape" && finish() },
+      input,
+      h("button", { type: "submit", class: "ow-primary" }, "Save as a branch"),
+      button("Cancel", finish),
+    );
+    onSubmit(form, async () => {
+      if (await this.app.actions.send(input.value, this.node.parent)) finish();
+    });
+    submitOnEnter(input);
+    this.body.replaceWith(form);
+    input.focus();
+  }
+}

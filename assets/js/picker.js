@@ -1,0 +1,69 @@
+import { button, h, onSubmit } from "./dom.js";
+import { sentence } from "./labels.js";
+
+const APPROXIMATE =
+  "Quantising changes a model: its probabilities can be several points from the original's.";
+
+/** The model's name and facts, its loading, and the dialog that chooses another. */
+export function mountPicker({ refs, activity, connection, notice }) {
+  async function load(name) {
+    try {
+      await connection.ask("load_model", { name });
+      notice.clear();
+      refs.picker.close();
+    } catch (error) {
+      refs.pickerProblem.textContent = sentence(error.message);
+    }
+  }
+
+  async function open() {
+    refs.pickerProblem.textContent = "";
+    refs.picker.showModal();
+    const found = await connection.ask("list_models").catch(() => []);
+    const items = found.map(({ name, label, source }) => {
+      const choice = button(label, () => load(name));
+      choice.append(h("small", {}, source));
+      if (name === activity.host.model?.name) choice.ariaCurrent = "true";
+      return h("li", {}, choice);
+    });
+    const none = h(
+      "li",
+      { class: "ow-note" },
+      "None in the Hugging Face cache, LM Studio or Ollama.",
+    );
+    refs.pickerList.replaceChildren(...(items.length ? items : [none]));
+  }
+
+  function draw(before) {
+    const { model, loading, progress, problem } = activity.host;
+    refs.modelName.textContent =
+      (model?.name ?? loading)?.split(/[\\/]/).at(-1) ?? "Choose a model";
+    refs.model.title = model?.name ?? "";
+    refs.facts.replaceChildren(
+      model
+        ? `${model.device} · ${model.precision} · context ${model.context.toLocaleString("en")}`
+        : "",
+      model?.quantised
+        ? h(
+            "span",
+            { class: "ow-caveat", title: APPROXIMATE },
+            "quantised: probabilities are approximate",
+          )
+        : "",
+    );
+    refs.loading.hidden = !loading;
+    if (loading) {
+      const { task, fraction } = progress;
+      refs.loadingText.textContent =
+        fraction === null ? `${task}…` : `${task}: ${Math.floor(fraction * 100)}%`;
+      if (fraction === null) refs.loadingBar.removeAttribute("value");
+      else refs.loadingBar.value = fraction;
+    }
+    if (problem && (before?.loading || !model)) notice.show(problem);
+    else if (before?.loading && !loading) notice.clear();
+  }
+
+  refs.model.addEventListener("click", open);
+  onSubmit(refs.pickerForm, () => load(refs.pickerName.value));
+  activity.on("host", draw);
+}

@@ -1,0 +1,119 @@
+import { button, h, setText } from "./dom.js";
+import { forkSwitch } from "./fork.js";
+import { count, endingText } from "./labels.js";
+import { tokenElement } from "./token.js";
+
+/** Why a reply ended, its seed, and what can be done with it. */
+export class ReplyFooter {
+  #state;
+
+  constructor(app, turn) {
+    this.app = app;
+    this.turn = turn;
+    const { actions } = app;
+    this.fork = h("span");
+    this.ending = h("span", { class: "ow-ending" });
+    this.facts = h("span");
+    this.prompt = h("div", { class: "ow-prompt", hidden: true });
+    this.onward = actions
+      ? [
+          button("Continue", () => actions.extend(turn.last)),
+          button("Step", () => actions.extend(turn.last, 1), { title: "Add one token" }),
+        ]
+      : [];
+    const live = actions
+      ? [
+          button("Regenerate", () => actions.regenerate(turn.node)),
+          button("Prompt", (event) => this.#togglePrompt(event.target), {
+            "aria-expanded": "false",
+            title: "Show exactly what the model read",
+          }),
+        ]
+      : [];
+    const copy = button("Copy", (event) => this.#copy(event.target));
+    this.element = h(
+      "div",
+      { class: "ow-footer" },
+      h(
+        "div",
+        { class: "ow-tools" },
+        this.fork,
+        h("span", { class: "ow-about" }, this.ending, this.facts),
+        h("span", { class: "ow-buttons" }, ...this.onward, ...live, copy),
+      ),
+      this.prompt,
+    );
+    this.drawFork();
+  }
+
+  drawFork() {
+    this.fork.replaceChildren(forkSwitch(this.app, this.turn.node) ?? "");
+  }
+
+  refresh() {
+    const { last } = this.turn;
+    const growing = Boolean(this.app.activity?.growsAt(last));
+    const state = growing ? `growing ${last.run}` : `${last.id} ${JSON.stringify(last.ending)}`;
+    if (state === this.#state) return;
+    this.#state = state;
+    const ending = last.ending ? endingText(last.ending) : "Unfinished";
+    setText(this.ending, growing ? "Writing…" : ending);
+    this.ending.classList.toggle("ow-problem", !growing && last.ending?.reason === "error");
+    setText(this.facts, this.#facts(growing));
+    for (const each of this.onward) each.hidden = !growing && last.ending?.reason === "end";
+    for (const each of this.onward) each.classList.toggle("ow-resting", growing);
+  }
+
+  #facts(growing) {
+    const { tree, activity } = this.app;
+    const { drawn, last } = this.turn;
+    const runs = [...new Set(drawn.map(({ node }) => node.run))].map((id) => tree.runs.get(id));
+    const seeds = new Set(runs.map((run) => run.settings.seed).filter((seed) => seed !== null));
+    const models = new Set(runs.map((run) => run.model));
+    const facts = [
+      !growing && last.kind === "token" && count(drawn.length, "token"),
+      seeds.size && `seed ${[...seeds].slice(-3).join(", then ")}`,
+      (models.size > 1 || !models.has(activity?.host?.model?.name)) && [...models].join(", then "),
+    ];
+    return facts.flatMap((fact) => (fact ? [` · ${fact}`] : [])).join("");
+  }
+
+  /** Say again which model wrote the reply, now that another is loaded. */
+  forget() {
+    this.#state = undefined;
+  }
+
+  async #togglePrompt(toggle) {
+    if (!this.prompt.firstChild) {
+      const tokens = await this.app.actions.ask("prompt_tokens", { reply: this.turn.node.id });
+      if (!tokens) return;
+      const elements = tokens.map((token) => {
+        const element = tokenElement(token);
+        element.title = `id ${token.id}`;
+        return element;
+      });
+      const text = h("div", { class: "ow-text" });
+      for (const element of elements) text.append(element);
+      this.prompt.replaceChildren(
+        h("p", {}, `The model read ${count(tokens.length, "token")}.`),
+        text,
+      );
+    }
+    this.prompt.hidden = !this.prompt.hidden;
+    toggle.setAttribute("aria-expanded", String(!this.prompt.hidden));
+  }
+
+  async #copy(source) {
+    const shown = this.turn.drawn.filter(({ node }) => !node.reasoning);
+    const text = shown.map(({ element }) => element.textContent).join("");
+    try {
+      await navigator.clipboard.writeText(text);
+    } catch {
+      // There is no clipboard API on plain HTTP, or in some frames.
+      getSelection().selectAllChildren(this.turn.answer);
+      document.execCommand("copy");
+    }
+    source.textContent = "Copied";
+    setTimeout(() => setText(source, "Copy"), 1200);
+  }
+}

@@ -1,0 +1,52 @@
+import { levelOf } from "./colours.js";
+import { h } from "./dom.js";
+
+const GRAPHEMES = new Intl.Segmenter();
+
+/** Marks are drawn by CSS from attributes, so that copying a reply gives only its text. */
+export function tokenElement(record, measure) {
+  const element = h("span", { class: "ow-token" });
+  if (measure) element.dataset.level = levelOf(record, measure);
+  if (record.origin === "forced") element.classList.add("ow-forced");
+  if (record.control) {
+    element.classList.add("ow-control");
+    element.dataset.name = record.text;
+  } else if (!record.text) {
+    element.classList.add("ow-part");
+  } else {
+    if (/^[^\S\n]+$/.test(record.text)) element.classList.add("ow-blank");
+    writeText(element, record.text);
+  }
+  return element;
+}
+
+/**
+ * If a token's character joins the one before it, as in a flag or a conjunct, take away the ticks
+ * of its first bytes: any box there would split the two. The arrow keys still reach those tokens.
+ */
+export function keepClusterWhole(element) {
+  const parts = [];
+  let before = element.previousElementSibling;
+  for (; before?.matches(".ow-part"); before = before.previousElementSibling) parts.push(before);
+  if (!parts.length || !element.textContent) return;
+  let earlier = "";
+  for (; before && earlier.length < 16; before = before.previousElementSibling) {
+    earlier = before.textContent + earlier;
+  }
+  const cluster = GRAPHEMES.segment(earlier + element.textContent).containing(earlier.length);
+  if (cluster.index < earlier.length) for (const part of parts) part.classList.remove("ow-part");
+}
+
+/** Write a token's text. Its last `cut` bytes begin a stop string, and are shown struck out. */
+export function writeText(element, text, cut = 0) {
+  let [kept, lost] = [text, ""];
+  if (cut) {
+    kept = new TextDecoder().decode(new TextEncoder().encode(text).slice(0, -cut));
+    lost = text.slice(kept.length).replaceAll("\n", "↵");
+  }
+  const parts = kept
+    .split(/(?=\n)/)
+    .flatMap((part) => (part[0] === "\n" ? [h("i", { class: "ow-newline" }), part] : [part]));
+  if (lost) parts.push(h("s", { class: "ow-cut", "data-name": lost }));
+  element.replaceChildren(...parts);
+}

@@ -1,0 +1,50 @@
+import { Emitter } from "./emitter.js";
+
+/**
+ * How the exploration is being looked at. Emits "pin", "measure" and "limit".
+ *
+ * The pin holds a position, so after a branch it rests on whichever token now stands there.
+ */
+export class View extends Emitter {
+  measure = "probability";
+  /** How many alternatives to show, at most. */
+  limit = 100;
+  pinned;
+
+  constructor(tree) {
+    super();
+    this.tree = tree;
+    tree.on("reset", () => this.pin(undefined));
+    tree.on("path", () => {
+      const { pinned } = this;
+      if (!pinned || tree.shows(pinned)) return;
+      const successor = tree.path[pinned.depth];
+      const samePlace = successor?.parent === pinned.parent && successor.kind === "token";
+      this.pin(samePlace ? successor : undefined);
+    });
+  }
+
+  pin(node) {
+    const before = this.pinned;
+    if (node === before) return;
+    this.pinned = node;
+    this.emit("pin", node, before);
+  }
+
+  colourBy(measure) {
+    this.measure = measure;
+    this.emit("measure");
+  }
+
+  limitTo(limit) {
+    if (limit === this.limit) return;
+    this.limit = limit;
+    this.emit("limit");
+  }
+
+  /** Show a node's path at the user's wish, which ends any following of a stream. */
+  choose(node) {
+    this.emit("choose");
+    this.tree.reveal(node);
+  }
+}

@@ -1,0 +1,45 @@
+"""The `otherwords` command."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import metadata
+
+from otherwords import OtherwordsError
+from otherwords_ui.commands import serve
+
+_INTERRUPTED = 130
+
+
+def parser() -> argparse.ArgumentParser:
+    top = argparse.ArgumentParser(
+        prog="otherwords", description="See what a language model could have said."
+    )
+    top.add_argument("--version", action="version", version=_version())
+    commands = top.add_subparsers(required=True, metavar="COMMAND")
+    for command in (serve,):
+        name = command.__name__.rpartition(".")[2]
+        own = commands.add_parser(
+            name, help=command.__doc__, description=command.__doc__, allow_abbrev=False
+        )
+        command.add_arguments(own)
+        own.set_defaults(run=command.run)
+    return top
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = parser().parse_args(argv)
+    try:
+        return int(arguments.run(arguments))
+    except OtherwordsError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+
+
+def _version() -> str:
+    try:
+        return metadata.version("otherwords")
+    except metadata.PackageNotFoundError:
+        return "not installed"

@@ -1,0 +1,79 @@
+"""Start the page."""
+
+import argparse
+import contextlib
+import errno
+import os
+import socket
+import sys
+
+from otherwords import OtherwordsError
+from otherwords.checks import check_whole_number
+from otherwords.model.host import Host, HostState
+from otherwords.progress import TerminalProgress
+from otherwords_ui.commands.flags import add_flag, add_model_flags, engine_options
+
+_DEFAULT_PORT = 7860
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_model_flags(parser)
+    add_flag(parser, "--host", "the address to listen on", "127.0.0.1")
+    add_flag(parser, "--port", "the port; 0 takes a free one", _DEFAULT_PORT, type=int, metavar="N")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    host = Host(engine_options(arguments))
+    with _listen(arguments.host, arguments.port) as listener, contextlib.closing(host):
+        address = _address(arguments.host, listener.getsockname()[1])
+        print(f"Otherwords is at {address}", flush=True)
+        host.watch(_Reporter(address))
+        host.load(arguments.model)
+        # Imported only now, since it takes seconds, and the model can load meanwhile.
+        from otherwords_ui.web.server import serve
+
+        serve(host, listener)
+    return 0
+
+
+def _listen(address: str, port: int) -> socket.socket:
+    check_whole_number("port", port, 0, 65535)
+    family = socket.AF_INET6 if ":" in address else socket.AF_INET
+    try:
+        return socket.create_server((address, port), family=family, backlog=512)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise OtherwordsError(
+                f"port {port} is in use; stop the program that has it, "
+                f"or start with --port {port % 65535 + 1}"
+            ) from None
+        code = error.errno or 0
+        cause = os.strerror(code) if code > 0 else "there is no such address"
+        raise OtherwordsError(
+            f"cannot listen on {address}, port {port}: {cause.lower()}; check --host and --port"
+        ) from None
+
+
+def _address(host: str, port: int) -> str:
+    name = "localhost" if host in ("0.0.0.0", "::") else host
+    return f"http://{f'[{name}]' if ':' in name else name}:{port}"
+
+
+class _Reporter:
+    """Tells the terminal what the page is told."""
+
+    def __init__(self, address: str) -> None:
+        self._address = address
+        self._progress = TerminalProgress()
+
+    def __call__(self, state: HostState) -> None:
+        if state.progress:
+            self._progress(state.progress)
+            return
+        self._progress.finish()
+        if state.problem:
+            print(f"error: {state.problem}", file=sys.stderr)
+            print(f"Choose another model at {self._address}, or press Ctrl-C.", file=sys.stderr)
+        elif model := state.model:
+            facts = f"{model.precision} on {model.device}, context {model.context:,}"
+            print(f"Ready: {model.name} ({facts}). Open {self._address}", flush=True)

@@ -1,0 +1,1 @@
+"""The web app: the Gradio page, and the socket that keeps it up to date."""

@@ -1,0 +1,1 @@
+"""What the page can ask for. Arguments are checked against the annotations."""

@@ -1,0 +1,58 @@
+"""What a page has yet to hear, sent as numbered frames."""
+
+import asyncio
+import itertools
+import json
+from typing import Any
+
+from fastapi import WebSocket
+
+from otherwords.explorations.encoding import Json, encode_exploration, encode_node, encode_run
+from otherwords.explorations.tree import Change, Exploration, Run
+
+
+class Frames:
+    """News gathers while a frame is on its way, so a slow page gets fewer, larger frames."""
+
+    def __init__(self, connection: WebSocket) -> None:
+        self._connection = connection
+        self._due = asyncio.Event()
+        self._snapshot: Exploration | None = None
+        self._changes: dict[int, Change] = {}
+        self._news: Json = {}
+
+    def snapshot(self, exploration: Exploration) -> None:
+        """Send a whole exploration, in place of whatever the page holds."""
+        self._snapshot = exploration
+        self._due.set()
+
+    def change(self, change: Change) -> None:
+        self._changes[change.id] = change
+        self._due.set()
+
+    def put(self, topic: str, value: Any) -> None:
+        """Send the latest value of something."""
+        self._news[topic] = value
+        self._due.set()
+
+    def add(self, topic: str, value: Any) -> None:
+        """Send one more of a list of things."""
+        self._news.setdefault(topic, []).append(value)
+        self._due.set()
+
+    async def send_forever(self) -> None:
+        for number in itertools.count(1):
+            await self._due.wait()
+            self._due.clear()
+            frame = {"number": number, **self._take()}
+            await self._connection.send_text(json.dumps(frame, separators=(",", ":")))
+
+    def _take(self) -> Json:
+        frame, changes = self._news, self._changes.values()
+        if self._snapshot:
+            frame["snapshot"] = {"id": self._snapshot.id, **encode_exploration(self._snapshot)}
+        elif changes:
+            frame["runs"] = [encode_run(each) for each in changes if isinstance(each, Run)]
+            frame["nodes"] = [encode_node(each) for each in changes if not isinstance(each, Run)]
+        self._snapshot, self._changes, self._news = None, {}, {}
+        return frame

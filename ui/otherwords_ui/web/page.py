@@ -1,0 +1,59 @@
+"""The Gradio page: its layout, and the places where the JavaScript modules draw."""
+
+import gradio as gr
+from fastapi import FastAPI
+
+from otherwords_ui.assets import ASSETS, read_asset
+from otherwords_ui.web.controls import add_controls, connect_controls
+
+_STYLES = ("theme", "layout", "conversation", "inspector")
+_FONTS = ["system-ui", "-apple-system", "Segoe UI", "Roboto", "Noto Sans", "sans-serif"]
+
+
+def mount_page(app: FastAPI) -> None:
+    # A module's address is relative, so that the page works behind a proxy's path prefix.
+    head = [f'<link rel="stylesheet" href="page/assets/css/{name}.css">' for name in _STYLES]
+    gr.mount_gradio_app(
+        app,
+        _layout(),
+        "/",
+        theme=gr.themes.Base(
+            primary_hue="indigo",
+            neutral_hue="stone",
+            font=[gr.themes.Font(name) for name in _FONTS],
+            font_mono=[gr.themes.Font("ui-monospace"), gr.themes.Font("monospace")],
+        ),
+        head="".join(head),
+        favicon_path=str(ASSETS / "icon.svg"),
+        footer_links=[],
+        ssr_mode=False,
+        run_history=False,
+        enable_monitoring=False,
+        mcp_server=False,
+        pwa=False,
+    )
+
+
+def _layout() -> gr.Blocks:
+    with gr.Blocks(title="Otherwords", analytics_enabled=False, fill_width=True) as page:
+        header = _panel("header")
+        with gr.Row(elem_id="ow-main"):
+            with gr.Column(elem_id="ow-left", min_width=0):
+                _panel("chat")
+            with gr.Column(elem_id="ow-right", min_width=0):
+                _panel("inspector")
+                with gr.Column(elem_id="ow-settings", min_width=0):
+                    controls = add_controls()
+        connect_controls(header, controls)
+    assert isinstance(page, gr.Blocks)
+    return page
+
+
+def _panel(name: str) -> gr.HTML:
+    """A constant template, so that no text of a user's or a model's is ever evaluated."""
+    return gr.HTML(
+        html_template=read_asset(f"html/{name}.html"),
+        js_on_load=read_asset("js/on-load.js"),
+        apply_default_css=False,
+        elem_id=f"ow-{name}",
+    )

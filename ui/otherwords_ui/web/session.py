@@ -1,0 +1,106 @@
+"""One open tab: its commands come in on a socket, and frames go out."""
+
+import asyncio
+import contextlib
+import functools
+import json
+import logging
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from fastapi import WebSocket, WebSocketDisconnect
+from pydantic import ValidationError, validate_call
+
+from otherwords import OtherwordsError
+from otherwords.explorations.encoding import Json
+from otherwords.explorations.library import Library
+from otherwords.model.host import Host, HostState
+from otherwords.prompts.reasoning import can_think
+from otherwords_ui.web.commands import exploring, models
+from otherwords_ui.web.frames import Frames
+from otherwords_ui.web.tab import Tab
+
+_log = logging.getLogger(__name__)
+_checked = functools.partial(validate_call, config={"arbitrary_types_allowed": True})
+_COMMANDS: dict[str, Callable[..., Awaitable[Any]]] = {
+    command.__name__: _checked(command)
+    for module in (exploring, models)
+    for command in module.COMMANDS
+}
+
+
+class Session:
+    """Commands run one at a time, in order. When the socket closes, the tab's work stops."""
+
+    def __init__(self, connection: WebSocket, host: Host, library: Library) -> None:
+        self._connection = connection
+        self._frames = Frames(connection)
+        self._tab = Tab(host, library, self._frames)
+
+    async def run(self) -> None:
+        await self._connection.accept()
+        loop, host = asyncio.get_running_loop(), self._tab.host
+
+        def on_host(_: HostState) -> None:
+            with contextlib.suppress(RuntimeError):  # The loop has closed.
+                loop.call_soon_threadsafe(self._tell_host_state)
+
+        unwatch = host.watch(on_host)
+        self._tell_host_state()
+        tasks = [asyncio.create_task(each) for each in (self._frames.send_forever(), self._obey())]
+        try:
+            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+            with contextlib.suppress(WebSocketDisconnect, RuntimeError):
+                await asyncio.gather(*done)
+        finally:
+            for task in tasks:
+                task.cancel()
+            unwatch()
+            self._tab.leave()
+
+    async def _obey(self) -> None:
+        while (message := await self._connection.receive())["type"] == "websocket.receive":
+            try:
+                key, name, arguments = json.loads(message.get("text") or "")
+                command = functools.partial(_COMMANDS[name], self._tab, **arguments)
+            except (ValueError, TypeError, KeyError, RecursionError):
+                await self._connection.close(1003, "that is not a command")
+                return
+            self._frames.add("answers", {"key": key, **await _answer(command)})
+
+    def _tell_host_state(self) -> None:
+        self._frames.put("host", _encode_host(self._tab.host.state))
+
+
+async def _answer(command: Callable[[], Awaitable[Any]]) -> Json:
+    try:
+        return {"result": await command()}
+    except OtherwordsError as error:
+        return {"error": str(error)}
+    except ValidationError as error:
+        problem = error.errors()[0]
+        where = ".".join(map(str, problem["loc"]))
+        return {"error": f"the page sent a wrong {where}: {problem['msg']}; reload it"}
+    except Exception as error:
+        _log.exception("a command of the page failed")
+        return {"error": f"something went wrong ({type(error).__name__}); try again"}
+
+
+def _encode_host(state: HostState) -> Json:
+    model, progress = state.model, state.progress
+    return {
+        "loading": state.loading,
+        "progress": progress and {"task": progress.task, "fraction": progress.fraction},
+        "problem": state.problem,
+        "model": model
+        and {
+            "name": model.name,
+            "device": model.device,
+            "precision": model.precision,
+            "quantised": model.quantised,
+            "context": model.context,
+            "template": model.template,
+            "thinks": can_think(model.template),
+            "vocabulary": model.vocabulary.fingerprint,
+        },
+    }
