@@ -1,0 +1,12 @@
+"""Cells that a spreadsheet shows, and never runs."""
+
+import re
+
+# Spreadsheets skip leading space, and East Asian ones take the full-width signs too.
+_FORMULA = re.compile(r"[\s\x00-\x1f\u200b\ufeff]*[=+\-@＝＋－＠]")
+_NUMBER = re.compile(r" *[+-][.,]?[0-9]+(?:[.,'\xa0\u202f ][0-9]+)*\.?(?:[eE][+-]?[0-9]+)? ?%? *")
+
+
+def safe_cell(text: str) -> str:
+    """`text`, behind an apostrophe if it would be read as a formula. Numbers stay as they are."""
+    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
