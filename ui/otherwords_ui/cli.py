@@ -1,14 +1,16 @@
 """The `otherwords` command."""
 
 import argparse
-import sys
 from collections.abc import Sequence
 from importlib import metadata
 
 from otherwords import OtherwordsError
-from otherwords_ui.commands import serve
+from otherwords_ui.commands import batch, generate, score, serve
+from otherwords_ui.terminal.streams import note
 
+# As a shell reports a program that SIGINT or SIGPIPE has ended.
 _INTERRUPTED = 130
+_PIPE_CLOSED = 141
 
 
 def parser() -> argparse.ArgumentParser:
@@ -17,7 +19,7 @@ def parser() -> argparse.ArgumentParser:
     )
     top.add_argument("--version", action="version", version=_version())
     commands = top.add_subparsers(required=True, metavar="COMMAND")
-    for command in (serve,):
+    for command in (serve, generate, score, batch):
         name = command.__name__.rpartition(".")[2]
         own = commands.add_parser(
             name, help=command.__doc__, description=command.__doc__, allow_abbrev=False
@@ -32,10 +34,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         return int(arguments.run(arguments))
     except OtherwordsError as error:
-        print(f"error: {error}", file=sys.stderr)
+        note(f"error: {error}")
         return 1
     except KeyboardInterrupt:
         return _INTERRUPTED
+    except BrokenPipeError:
+        return _PIPE_CLOSED
 
 
 def _version() -> str:

@@ -1,4 +1,4 @@
-"""The flags that commands share. Each can also be set in the environment."""
+"""The flags that commands share. Those from `add_flag` can also be set in the environment."""
 
 import argparse
 import os
@@ -33,3 +33,11 @@ def add_model_flags(parser: argparse.ArgumentParser) -> None:
 
 def engine_options(arguments: argparse.Namespace) -> EngineOptions:
     return EngineOptions(arguments.context, arguments.threads, arguments.gpu_layers)
+
+
+def add_form_flags(parser: argparse.ArgumentParser, unit: str = "token") -> None:
+    """Add `--jsonl` and `--csv`, which set `form`."""
+    forms = parser.add_mutually_exclusive_group()
+    for form, line in (("jsonl", "JSON object"), ("csv", "row of CSV")):
+        purpose = f"write one {line} for each {unit}"
+        forms.add_argument(f"--{form}", dest="form", action="store_const", const=form, help=purpose)

@@ -1,0 +1,1 @@
+"""Ask a model about every row of a table."""

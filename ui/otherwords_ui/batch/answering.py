@@ -1,0 +1,43 @@
+"""Answer several rows at a time, and hand them back in order."""
+
+import itertools
+from collections import deque
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+from otherwords import OtherwordsError
+from otherwords_ui.batch.table import Row
+
+# The engine decodes the calls that overlap in one batch.
+_AT_ONCE = 4
+
+
+@dataclass(frozen=True)
+class Result:
+    row: Row
+    values: list[object] | None = None
+    error: str | None = None
+
+
+def answered(rows: Iterable[Row], ask: Callable[[Row], list[object]]) -> Generator[Result]:
+    """Close this before the model: a row that was cancelled must never be taken for a result."""
+
+    def answer(row: Row) -> Result:
+        try:
+            return Result(row, ask(row))
+        except OtherwordsError as error:
+            if error.field == "answers":  # No fault of this row's: all would fail alike.
+                raise
+            return Result(row, error=str(error).replace("\n", " "))
+
+    pool = ThreadPoolExecutor(_AT_ONCE, "row")
+    try:
+        futures = (pool.submit(answer, row) for row in rows)
+        # Enough to keep the threads busy behind a slow row, and little to lose in a crash.
+        waiting = deque(itertools.islice(futures, 4 * _AT_ONCE))
+        while waiting:
+            yield waiting.popleft().result()
+            waiting.extend(itertools.islice(futures, 1))
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)

@@ -1,0 +1,100 @@
+"""What can be asked about a row: which answer the model gives, or how likely a text is."""
+
+from collections.abc import Mapping, Sequence
+from typing import Protocol
+
+from otherwords import Model, OtherwordsError
+from otherwords_ui.batch.template import Template
+from otherwords_ui.commands.prompting import Prompting
+
+
+class Question(Protocol):
+    fields: list[str]
+    """The input's columns that it reads."""
+    columns: list[str]
+    """The columns that it adds."""
+
+    def check(self, model: Model) -> None:
+        """Refuse what would fail for every row."""
+
+    def ask(self, model: Model, cells: Mapping[str, str]) -> list[object]:
+        """A value for each of `columns`."""
+
+
+class Choosing:
+    def __init__(
+        self, prompt: Template, answers: Sequence[str], prompting: Prompting, *, pool: bool
+    ) -> None:
+        if len(answers) < 2 or len(set(answers)) < len(answers):
+            raise OtherwordsError(
+                "--choices needs two or more different answers, with spaces between them, "
+                "such as --choices yes no"
+            )
+        if any(not answer or "\n" in answer for answer in answers):
+            raise OtherwordsError("each of --choices must be some text, on one line")
+        self._prompt, self._answers, self._prompting, self._pool = prompt, answers, prompting, pool
+        self.fields = prompt.fields
+        figures = [f"{kind}_{each}" for kind in ("normalised", "probability") for each in answers]
+        self.columns = ["answer", "confidence", "coverage", *figures]
+
+    def check(self, model: Model) -> None:
+        self._prompting.is_raw(model)
+
+    def ask(self, model: Model, cells: Mapping[str, str]) -> list[object]:
+        prompt, raw = self._prompt.fill(cells), self._prompting.is_raw(model)
+        choices = model.choices(
+            prompt if raw else self._prompting.messages(prompt),
+            self._answers,
+            raw=raw,
+            pool=self._pool,
+            thinking=self._prompting.thinking,
+        )
+        return [
+            choices.best.answer,
+            choices.best.normalised,
+            choices.coverage,
+            *(choices[answer].normalised for answer in self._answers),
+            *(choices[answer].probability for answer in self._answers),
+        ]
+
+
+class Scoring:
+    """Of a text alone, or of a text as the reply to a prompt."""
+
+    def __init__(self, text: Template, prompt: Template | None, prompting: Prompting) -> None:
+        if prompting.start or (prompt and prompting.raw):
+            flag = "--start" if prompting.start else "--raw"
+            raise OtherwordsError(f"{flag} does not go with --score; put all the text in --score")
+        if not prompt and (chat_flag := prompting.chat_flag):
+            raise OtherwordsError(f"{chat_flag} needs --prompt, the message that the text answers")
+        self._text, self._prompt, self._prompting = text, prompt, prompting
+        self.fields = text.fields + (prompt.fields if prompt else [])
+        self.columns = [
+            "tokens",
+            "total_logprob",
+            "mean_logprob",
+            "lowest_logprob",
+            "perplexity",
+            "windows",
+        ]
+
+    def check(self, model: Model) -> None:
+        if self._prompt and not model.template:
+            raise OtherwordsError(
+                "--prompt with --score needs a chat template, and this model has none; "
+                "put all the text in --score"
+            )
+
+    def ask(self, model: Model, cells: Mapping[str, str]) -> list[object]:
+        messages = self._prompting.messages(self._prompt.fill(cells)) if self._prompt else None
+        score = model.score(
+            self._text.fill(cells), messages=messages, thinking=self._prompting.thinking, top_n=0
+        )
+        return [
+            score.length,
+            score.total_logprob,
+            score.mean_logprob,
+            score.lowest_logprob,
+            score.perplexity,
+            score.windows,
+        ]

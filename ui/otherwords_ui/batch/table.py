@@ -1,0 +1,72 @@
+"""The rows of an input file, whatever its format."""
+
+import itertools
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from otherwords import OtherwordsError
+from otherwords_ui.terminal.lines import cell_text
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    line: int
+    """Where it starts in the file."""
+    cells: Mapping[int, object]
+    """By the column's position, since a spreadsheet's names may be blank or repeated."""
+    problem: str | None = None
+    source: str | None = None
+    """A JSON object as it was written."""
+
+    def texts(self, positions: Mapping[str, int]) -> dict[str, str]:
+        """The text for each field, or an error that says what is wrong with this row."""
+        if self.problem:
+            raise OtherwordsError(self.problem)
+        for name, position in positions.items():
+            if position not in self.cells:
+                raise OtherwordsError(f"the row has no {name!r}")
+        texts = {name: cell_text(self.cells[position]) for name, position in positions.items()}
+        if not any(text.strip() for text in texts.values()):
+            raise OtherwordsError(f"the row has nothing in {' or '.join(map(repr, texts))}")
+        return texts
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    columns: Sequence[str]
+    rows: Sequence[Row]
+    delimiter: str | None = None
+    """None for JSON Lines."""
+    title_lines: int = 0
+    """How many lines were passed over to reach the header, if any of them held text."""
+
+    def position(self, field: str) -> int:
+        found = matching(self.columns, field)
+        if len(found) > 1:
+            raise OtherwordsError(
+                f"{self.name} has {len(found)} columns called {field!r}; rename all but one"
+            )
+        if not found:
+            names = ", ".join(f"{each!r:.60}" for each in self.columns[:50] if each)
+            raise OtherwordsError(f"{self.name} has no column {field!r}; its columns are {names}")
+        return found[0]
+
+
+def matching(columns: Sequence[str], field: str) -> list[int]:
+    """The columns of exactly this name, or else those that differ in case or spacing alone."""
+    exact = [index for index, name in enumerate(columns) if name == field]
+    return exact or [index for index, name in enumerate(columns) if _plain(name) == _plain(field)]
+
+
+def names_beside(columns: Iterable[str], added: Sequence[str]) -> list[str]:
+    """`added`, all with one prefix if any would be taken for one of `columns`."""
+    taken = set(map(_plain, columns))
+    numbered = (f"otherwords{number}_" for number in itertools.count(2))
+    prefixes = itertools.chain(["", "otherwords_"], numbered)
+    prefix = next(each for each in prefixes if taken.isdisjoint(_plain(each + n) for n in added))
+    return [prefix + name for name in added]
+
+
+def _plain(name: str) -> str:
+    return " ".join(name.split()).casefold()

@@ -1,0 +1,181 @@
+"""Choose an answer, or score a text, for every row of a CSV or JSON Lines file."""
+
+import argparse
+import codecs
+import contextlib
+import hashlib
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from otherwords import OtherwordsError
+from otherwords.files.decoding import decode_text
+from otherwords.progress import Progress, TerminalProgress
+from otherwords_ui.batch.answering import answered
+from otherwords_ui.batch.delimited import read_delimited
+from otherwords_ui.batch.json_lines import looks_like_json, read_json_lines
+from otherwords_ui.batch.layouts import CsvLayout, JsonLayout, Layout
+from otherwords_ui.batch.output import OutputFile
+from otherwords_ui.batch.questions import Choosing, Question, Scoring
+from otherwords_ui.batch.table import Table
+from otherwords_ui.batch.template import Template
+from otherwords_ui.commands.flags import add_form_flags, add_model_flags
+from otherwords_ui.commands.loading import loaded_model
+from otherwords_ui.commands.prompting import Prompting, add_prompting_flags
+from otherwords_ui.terminal.reading import STDIN, name_of, read_bytes
+from otherwords_ui.terminal.streams import counted, emit_data, note
+
+_BAD_ROWS = 3
+_SUFFIXES = {".jsonl": "jsonl", ".ndjson": "jsonl", ".csv": "csv", ".tsv": "csv"}
+_SETTINGS = ("prompt", "choices", "score", "pool", "raw", "system", "start", "no_thinking")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="the rows; - reads standard input")
+    parser.add_argument("--prompt", metavar="TEMPLATE", help="the message, with {column} fields")
+    kinds = parser.add_mutually_exclusive_group(required=True)
+    kinds.add_argument("--choices", nargs="+", metavar="ANSWER", help="the answers to weigh")
+    kinds.add_argument(
+        "--score", metavar="TEMPLATE", help="the text to score: alone, or as the reply to --prompt"
+    )
+    parser.add_argument(
+        "--pool", action="store_true", help="count an answer in any case, and after a space"
+    )
+    parser.add_argument(
+        "--output", type=Path, metavar="FILE", help="write here, and resume if it was begun"
+    )
+    add_form_flags(parser, "row")
+    add_prompting_flags(parser)
+    add_model_flags(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    question = _question(arguments)
+    data = read_bytes(arguments.file)
+    text = decode_text(data, name_of(arguments.file))
+    table = _table(text, name_of(arguments.file), question)
+    # Excel reads UTF-8 only behind a byte-order mark, which other programs stumble on.
+    from_spreadsheet = data.startswith(codecs.BOM_UTF8) or not _is_utf_8(data)
+    layout = _layout(arguments, table, question, mark=from_spreadsheet and bool(arguments.output))
+    outcomes: list[bool] = []
+    if not arguments.output:
+        _answer(arguments, question, table, layout, outcomes, None)
+        return _report(outcomes)
+    output = OutputFile(arguments.output, layout, _recipe(arguments, text, layout))
+    with output.claimed(None if arguments.file == STDIN else Path(arguments.file)):
+        if outcomes := output.finished(table.rows):
+            note(f"{arguments.output} already has {len(outcomes):,} of {len(table.rows):,} rows.")
+        try:
+            if len(outcomes) < len(table.rows):
+                _answer(arguments, question, table, layout, outcomes, output.add)
+        except KeyboardInterrupt:
+            note(f"Stopped after {counted(len(outcomes), 'row')}; the same command goes on.")
+            raise
+    return _report(outcomes)
+
+
+def _question(arguments: argparse.Namespace) -> Question:
+    prompting = Prompting.from_flags(arguments)
+    prompt = Template(arguments.prompt, "--prompt") if arguments.prompt else None
+    question: Question
+    if arguments.score is not None:
+        if arguments.pool:
+            raise OtherwordsError("--pool goes with --choices, not with --score")
+        question = Scoring(Template(arguments.score, "--score"), prompt, prompting)
+    elif prompt:
+        question = Choosing(prompt, arguments.choices, prompting, pool=arguments.pool)
+    else:
+        raise OtherwordsError("--choices needs --prompt, such as --prompt 'Is this spam? {text}'")
+    return question
+
+
+def _table(text: str, name: str, question: Question) -> Table:
+    if not text.replace('"', "").strip(",;| \t\n\xa0") or text.isspace():
+        raise OtherwordsError(f"{name} is empty; give a header and some rows")
+    if looks_like_json(text, name):
+        table = read_json_lines(text, name)
+    else:
+        table = read_delimited(text, name, question.fields)
+    if not question.fields:
+        raise OtherwordsError(
+            "the template names no column, so every row would be the same; "
+            f"add a field, such as {{{table.columns[-1]:.60}}}"
+        )
+    for field in question.fields:
+        table.position(field)
+    if not table.rows:
+        raise OtherwordsError(f"{name} has a header and no rows")
+    if table.title_lines:
+        note(f"The header is on line {table.title_lines + 1}; what is above it is left out.")
+    return table
+
+
+def _is_utf_8(data: bytes) -> bool:
+    return data.decode(errors="ignore").encode() == data
+
+
+def _layout(
+    arguments: argparse.Namespace, table: Table, question: Question, *, mark: bool
+) -> Layout:
+    suffix = arguments.output.suffix.lower() if arguments.output else ""
+    if suffix in (".xlsx", ".xls", ".ods", ".parquet"):
+        raise OtherwordsError(f"--output cannot be {suffix}; name a .csv or a .jsonl file")
+    form = arguments.form or _SUFFIXES.get(suffix) or ("csv" if table.delimiter else "jsonl")
+    if form == "jsonl":
+        return JsonLayout(table, question.columns)
+    delimiter = "\t" if suffix == ".tsv" else "," if arguments.form else table.delimiter or ","
+    return CsvLayout(table, question.columns, delimiter, mark=mark)
+
+
+def _recipe(arguments: argparse.Namespace, text: str, layout: Layout) -> dict[str, object]:
+    """Everything that a result depends on."""
+    model: object = arguments.model
+    with contextlib.suppress(OSError):
+        path = Path(arguments.model).expanduser().resolve(strict=True)
+        files = sorted(path.glob("*.*")) if path.is_dir() else [path]
+        model = [[str(each), each.stat().st_size, each.stat().st_mtime] for each in files]
+    return {
+        "input": hashlib.sha256(text.encode()).hexdigest(),
+        "format": layout.good_ending,
+        "--model": model,
+        "--context": arguments.context,
+        **{f"--{name.replace('_', '-')}": getattr(arguments, name) for name in _SETTINGS},
+    }
+
+
+def _answer(
+    arguments: argparse.Namespace,
+    question: Question,
+    table: Table,
+    layout: Layout,
+    outcomes: list[bool],
+    save: Callable[[str], None] | None,
+) -> None:
+    """Answer the rows that have no outcome yet, and save or print each."""
+    positions = {field: table.position(field) for field in question.fields}
+    total, rows = len(table.rows), table.rows[len(outcomes) :]
+    with loaded_model(arguments) as model, TerminalProgress() as progress:
+        question.check(model)
+        results = answered(rows, lambda row: question.ask(model, row.texts(positions)))
+        with contextlib.closing(results):
+            for result in results:
+                line = layout.opening(result.row) + layout.closing(result)
+                if save:
+                    save(line)
+                else:
+                    emit_data(line if outcomes else layout.header + line)
+                outcomes.append(not result.error)
+                if result.error:
+                    if sys.stderr.isatty():
+                        progress.finish()
+                    note(f"{table.name}, line {result.row.line}: {result.error:.300}")
+                if save or not sys.stdout.isatty():
+                    progress(Progress(f"Answering {counted(total, 'row')}", len(outcomes) / total))
+
+
+def _report(outcomes: list[bool]) -> int:
+    if bad := outcomes.count(False):
+        note(f"{counted(len(outcomes), 'row')}, of which {bad:,} failed; see the last column")
+        return _BAD_ROWS
+    note(f"{counted(len(outcomes), 'row')} done")
+    return 0

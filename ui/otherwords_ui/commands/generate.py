@@ -1,0 +1,46 @@
+"""Reply to a prompt, with each token's probability."""
+
+import argparse
+
+from otherwords import Reply
+from otherwords_ui.commands.flags import add_form_flags, add_model_flags
+from otherwords_ui.commands.loading import loaded_model
+from otherwords_ui.commands.prompting import Prompting, add_prompting_flags, read_prompt
+from otherwords_ui.commands.sampling import add_settings_flags, checked_options
+from otherwords_ui.terminal.colours import show_legend
+from otherwords_ui.terminal.streams import counted, note
+from otherwords_ui.terminal.tokens import by_probability, print_tokens
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("prompt", metavar="PROMPT", help="the message; - reads standard input")
+    add_form_flags(parser)
+    add_prompting_flags(parser)
+    add_settings_flags(parser)
+    add_model_flags(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    options, prompting = checked_options(arguments), Prompting.from_flags(arguments)
+    prompt = read_prompt(arguments.prompt)
+    with loaded_model(arguments) as model:
+        if prompting.is_raw(model) and not prompting.raw:
+            note("This model has no chat template, so it goes on from the prompt as raw text.")
+        reply = prompting.reply(model, prompt, options)
+        # Told first, so that a reply that is interrupted can still be repeated.
+        note(f"Seed {reply.seed}")
+        print_tokens(by_probability(reply), arguments.form)
+        if not arguments.form:
+            show_legend()
+        note(f"{counted(len(reply.tokens), 'token')}; {_why_it_ended(reply)}")
+    return 0
+
+
+def _why_it_ended(reply: Reply) -> str:
+    ending = reply.ending
+    if ending and ending.reason == "stop":
+        return f"stopped at {ending.detail!r}"
+    if ending and ending.reason == "length":
+        full = ending.detail == "context"
+        return "cut short, since the context is full" if full else "cut short by --max-tokens"
+    return "the model ended its turn"
