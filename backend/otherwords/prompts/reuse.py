@@ -43,10 +43,10 @@ def tokenize_keeping(engine: Engine, segments: Sequence[Segment], turn: EarlierT
         kept = None
         if isinstance(segment, str) and (same := known[vocabulary.spell(fresh)]):
             kept = same.popleft()
-        elif isinstance(segment, str) and answer and last_run in known[vocabulary.spell(last_run)]:
+        elif isinstance(segment, str) and (unplaced := known[vocabulary.spell(last_run)]):
             kept = _extended(engine, fresh, last_run) or _around(engine, segment, head, answer)
             if kept:
-                answer = []
+                unplaced.pop()
         ids += kept or fresh
     return ids
 
@@ -76,7 +76,11 @@ def _extended(engine: Engine, fresh: list[int], old: list[int]) -> list[int] | N
     vocabulary = engine.info.vocabulary
     spelled = vocabulary.spell(fresh)
     for kept in (old, _trimmed(engine, old)):
-        if spelled.startswith(start := vocabulary.spell(kept)) and not vocabulary.unfinished(kept):
+        if (
+            kept
+            and spelled.startswith(start := vocabulary.spell(kept))
+            and not vocabulary.unfinished(kept)
+        ):
             return kept + continuation(engine, spelled.removeprefix(start).decode(errors="ignore"))
     return None
 
@@ -93,6 +97,8 @@ def _around(engine: Engine, run: str, head: list[int], answer: list[int]) -> lis
         head, start = [], ""
     text = vocabulary.spell(answer).decode(errors="replace")
     rest = run.removeprefix(start)
+    if not answer:
+        return head + continuation(engine, rest) if head else None
     before, found, after = rest.partition(text) if head else rest.rpartition(text)
     if not found or before[-1:].isalnum() or (after.strip() and not head):
         return None
