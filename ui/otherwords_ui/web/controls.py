@@ -15,16 +15,16 @@ def add_controls() -> Controls:
     controls: Controls = {}
     with gr.Accordion("Sampler", open=False, elem_id="ow-sampler"):
         controls["temperature"] = _slider(
-            "Temperature", "0 always takes the likeliest token; higher takes more risks.", 0, 2, 0.7
+            "Temperature", "Higher takes more risks. 0 takes none.", 0, 2, 0.7
         )
         controls["top_k"] = _slider(
-            "Top-k", "Keeps this many of the likeliest tokens. 0 keeps all.", 0, 200, 0, step=1
+            "Top-k", "Keeps this many tokens. 0 keeps all.", 0, 200, 0, step=1
         )
         controls["top_p"] = _slider(
-            "Top-p", "Keeps the likeliest tokens that add up to this. 1 keeps all.", 0.01, 1, 1
+            "Top-p", "Keeps the top tokens that add up to this.", 0.01, 1, 1
         )
         controls["min_p"] = _slider(
-            "Min-p", "Cuts tokens below this share of the best one. 0 keeps all.", 0, 1, 0.02
+            "Min-p", "Cuts tokens below this share of the best.", 0, 1, 0.02
         )
         controls["repeat_penalty"] = _slider(
             "Repeat penalty", "Scales down the last 64 tokens. 1 is off.", 0.5, 2, 1
