@@ -8,3 +8,7 @@ class OtherwordsError(Exception):
         super().__init__(message)
         self.field = field
         """The argument or setting at fault, if there is one."""
+
+
+class BusyError(OtherwordsError):
+    """Too much work is already waiting. The same request may succeed later."""

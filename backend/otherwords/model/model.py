@@ -6,12 +6,17 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Self, Unpack
 
 from otherwords.engine.protocol import DEFAULT_CONTEXT, Engine, EngineOptions, Request
+from otherwords.errors import OtherwordsError
+from otherwords.model.choices import LOW_COVERAGE, Answers, Choices, spellings, weigh
 from otherwords.model.options import Options, with_options
 from otherwords.model.reply import Reply
+from otherwords.model.score import Score
 from otherwords.progress import TerminalProgress, quietly
+from otherwords.prompts import reasoning
+from otherwords.prompts.answers import chat_answer, raw_answer, text_to_score
 from otherwords.prompts.chat import Chat, chat_prompt
 from otherwords.prompts.messages import read_messages
-from otherwords.prompts.text import dropped_warning, prompt_ids
+from otherwords.prompts.text import check_text, dropped_warning, prompt_ids, raw_prompt
 from otherwords.sources import DEFAULT_MODEL, resolve
 
 Messages = str | Sequence[Mapping[str, Any]]
@@ -53,6 +58,11 @@ class Model:
         info = self._engine.info
         return f"<Model {info.name}, {info.precision} on {info.device}, context {info.context:,}>"
 
+    @property
+    def template(self) -> str | None:
+        """The model's own chat template, if it has one."""
+        return self._engine.info.template
+
     def close(self) -> None:
         """Cancel the replies under way, and free the model's memory."""
         self._engine.close()
@@ -81,6 +91,69 @@ class Model:
         if isinstance(prompt, str):
             self._warn_of_dropped(prompt, ids)
         return Reply(self._engine, with_options(Request(ids), options))
+
+    def score(
+        self,
+        text: str | Iterable[int],
+        *,
+        messages: Messages | None = None,
+        thinking: bool | None = None,
+        top_n: int = 10,
+    ) -> Score:
+        """Give each token of a text its probability: as raw text, or as the reply to `messages`."""
+        if messages is None:
+            prompt = text_to_score(self._engine, text)
+        else:
+            turns, start = read_messages(messages)
+            if start:
+                raise OtherwordsError(
+                    "messages ends with a reply; leave that out, and give it as the text",
+                    field="messages",
+                )
+            prompt = chat_prompt(
+                self._engine, Chat(turns, check_text(text, "text"), None, thinking)
+            )
+        if isinstance(text, str):
+            self._warn_of_dropped(text, prompt.start)
+        return Score(self._engine, prompt, top_n)
+
+    def choices(
+        self,
+        prompt: Messages,
+        answers: Answers,
+        *,
+        raw: bool = False,
+        pool: bool = False,
+        thinking: bool | None = None,
+    ) -> Choices:
+        """The probability that the reply starts with each answer.
+
+        A text is a chat message, unless `raw` is set or the model has no template. `answers` may
+        map each answer to its spellings; `pool` adds other cases, and a leading space.
+        """
+        engine, forms = self._engine, spellings(answers, pool=pool)
+        if raw or (isinstance(prompt, str) and not self.template):
+            text = check_text(prompt, "prompt")
+            result = weigh(engine, forms, lambda form: raw_answer(engine, text, form))
+            cause = "check their case and leading spaces, or pass pool=True"
+        else:
+            turns, start = read_messages(prompt)
+            chat = Chat(turns, start, None, thinking)
+            result = weigh(engine, forms, lambda form: chat_answer(engine, chat, form))
+            cause = "ask for the answer alone, or pass pool=True"
+            if reasoning.can_think(self.template) and thinking is not False:
+                cause = "this model wants to think first, so pass thinking=False"
+        if result.coverage < LOW_COVERAGE:
+            # The same words each time, so that Python shows the warning once in a loop.
+            problem = f"the answers cover under {LOW_COVERAGE:.0%} of the model's probability"
+            warnings.warn(f"{problem}; {cause}", stacklevel=2)
+        return result
+
+    def tokenize(self, text: str) -> list[int]:
+        """The ids that `complete` would read for this text, with BOS if the model expects it."""
+        ids = raw_prompt(self._engine, text)
+        self._warn_of_dropped(text, ids)
+        return list(ids)
 
     def _warn_of_dropped(self, text: str, ids: Sequence[int]) -> None:
         if warning := dropped_warning(self._engine.info.vocabulary, text, ids):

@@ -2,17 +2,22 @@
 
 from collections.abc import AsyncIterator, Generator, Iterator, Sequence
 from dataclasses import replace
-from typing import Any, Self, Unpack
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from otherwords.checks import check_whole_number
 from otherwords.engine.protocol import Engine, Request
 from otherwords.engine.recording import unmeasured
 from otherwords.errors import OtherwordsError
+from otherwords.model.notebook import reply_html
 from otherwords.model.options import Options, with_options
 from otherwords.model.stream import Start, Stream
+from otherwords.model.table import data_frame
 from otherwords.model.text import reply_text
 from otherwords.prompts.text import check_text, continuation
 from otherwords.records import Ending, Reason, Record
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Reply:
@@ -58,6 +63,9 @@ class Reply:
         state = ending.reason if ending else "running"
         return f"<{type(self).__name__} {reply_text(records, ending, self._lead)!r} ({state})>"
 
+    def _repr_html_(self) -> str:
+        return reply_html(self.wait().tokens)
+
     def wait(self) -> Self:
         """Wait for the end. In a coroutine, `await reply` does the same."""
         for _ in self._stream.groups():
@@ -85,8 +93,12 @@ class Reply:
     @property
     def finish_reason(self) -> Reason | None:
         """One of "end" (of turn), "stop", "length", "cancelled" and "error"; None until then."""
-        ending = self._settled()[1]
-        return ending.reason if ending else None
+        return self.ending.reason if self.ending else None
+
+    @property
+    def ending(self) -> Ending | None:
+        """The reason in full: which stop matched, and how much of the last token it cuts."""
+        return self._settled()[1]
 
     @property
     def prompt_ids(self) -> list[int]:
@@ -98,6 +110,10 @@ class Reply:
     def seed(self) -> int | None:
         """Pass this as `seed` to get the same reply again."""
         return self._request.settings.seed
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """One row for each token. This waits for the end."""
+        return data_frame(self.wait().tokens)
 
     def branch(self, index: int, token: int | str, **options: Unpack[Options]) -> "Reply":
         """Keep the tokens before `index`, put a token id or some text there, and go on.
@@ -114,7 +130,9 @@ class Reply:
         old = self._request
         prefix = (*self.prompt_ids, *(record.id for record in kept))
         settings = old.settings
-        if settings.max_tokens is not None:
+        if old.origin == "scored":
+            settings = replace(settings, max_tokens=None)
+        elif settings.max_tokens is not None:
             end = len(old.prefix) + len(old.forced) + settings.max_tokens
             settings = replace(settings, max_tokens=max(0, end - len(prefix) - len(forced)))
         if not prefix:  # Nothing predicts a text's first token.

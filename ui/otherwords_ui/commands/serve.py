@@ -1,4 +1,4 @@
-"""Start the page."""
+"""Start the page and the HTTP API."""
 
 import argparse
 import contextlib
@@ -20,6 +20,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model_flags(parser)
     add_flag(parser, "--host", "the address to listen on", "127.0.0.1")
     add_flag(parser, "--port", "the port; 0 takes a free one", _DEFAULT_PORT, type=int, metavar="N")
+    add_flag(parser, "--api-key", "the bearer token that the HTTP API requires", metavar="KEY")
+    parser.add_argument("--no-ui", action="store_true", help="serve the HTTP API alone")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -32,7 +34,7 @@ def run(arguments: argparse.Namespace) -> int:
         # Imported only now, since it takes seconds, and the model can load meanwhile.
         from otherwords_ui.web.server import serve
 
-        serve(host, listener)
+        serve(host, listener, api_key=arguments.api_key, page=not arguments.no_ui)
     return 0
 
 

@@ -15,10 +15,11 @@ from typing import Any
 
 from otherwords.engine.protocol import Cancel, EngineOptions, Listener, ModelInfo, Request, Update
 from otherwords.engine.worker.channel import Channel, Message
-from otherwords.errors import OtherwordsError
+from otherwords.errors import BusyError, OtherwordsError
 from otherwords.progress import OnProgress
 from otherwords.records import Ending
 
+MAX_OPEN_REQUESTS = 512
 _SOURCE_ROOT = Path(__file__).parents[3]
 
 
@@ -63,6 +64,8 @@ class WorkerProcess:
         return self._ending is None and self._process.poll() is None
 
     def submit(self, request: Request, listener: Listener) -> Cancel:
+        if len(self._open) >= MAX_OPEN_REQUESTS:
+            raise BusyError("the model is busy with too many requests; try again in a moment")
         key = self._ask("submit", request, listener)
         return lambda: self._outbox.put(("cancel", key))
 

@@ -1,0 +1,60 @@
+"""Every route of the HTTP API."""
+
+from collections.abc import Mapping
+from http import HTTPMethod
+
+from fastapi import APIRouter, FastAPI, Request, Security
+from fastapi.routing import APIRoute
+from fastapi.security import HTTPBearer
+from starlette.exceptions import HTTPException
+from starlette.responses import HTMLResponse, Response
+
+from otherwords.http.errors import ApiError, error_response
+from otherwords.http.guard import guarded_route
+from otherwords.http.health import health_routes
+from otherwords.http.reference import reference_page
+from otherwords.http.routes import add_llama_routes, add_openai_routes
+from otherwords.model.host import Host
+
+
+def add_api(app: FastAPI, host: Host, *, api_key: str | None = None) -> None:
+    """Add the API to an app that was made with `docs_url=None`, before anything is mounted at /."""
+    # This only tells readers of the OpenAPI description. The route class checks the key.
+    described = [Security(HTTPBearer(auto_error=False))] if api_key else []
+    router = APIRouter(
+        route_class=guarded_route(api_key),
+        dependencies=described,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    add_openai_routes(router, host)
+    add_llama_routes(router, host)
+    _refuse_the_rest(router)
+    app.include_router(router)
+    app.include_router(health_routes(host))
+
+    @app.get("/docs", include_in_schema=False)
+    def docs() -> HTMLResponse:
+        return HTMLResponse(reference_page(app.openapi()))
+
+    @app.exception_handler(HTTPException)
+    async def in_openai_shape(_: Request, error: HTTPException) -> Response:
+        return error_response(ApiError(error.detail, error.status_code, headers=error.headers))
+
+
+def _refuse_the_rest(router: APIRouter) -> None:
+    """Answer for wrong methods and unknown paths, which would otherwise fall through to the page."""
+    methods: Mapping[str, str] = {
+        route.path: ", ".join(route.methods or ())
+        for route in router.routes
+        if isinstance(route, APIRoute)
+    }
+
+    async def refuse(request: Request) -> Response:
+        rest = request.path_params.get("rest")
+        path = request.scope["route"].path if rest is None else f"/v1/{rest}"
+        if allowed := methods.get(path):
+            raise ApiError(f"{path} takes {allowed} only", 405, headers={"Allow": allowed})
+        raise ApiError(f"there is no route {path:.80}; /docs lists them", 404, code="unknown_url")
+
+    for path in [*methods, "/v1/{rest:path}"]:
+        router.add_api_route(path, refuse, methods=list(HTTPMethod), include_in_schema=False)

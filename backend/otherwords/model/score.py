@@ -1,0 +1,58 @@
+"""The model's probabilities for a given text."""
+
+import functools
+import math
+
+from otherwords.engine.protocol import Engine, Request
+from otherwords.engine.recording import unmeasured
+from otherwords.errors import OtherwordsError
+from otherwords.model.reply import Reply
+from otherwords.model.windows import submit_in_windows, windows
+from otherwords.prompts.chat import Prompt
+from otherwords.records import Record
+from otherwords.sampling.settings import Settings
+
+
+def scoring_request(engine: Engine, prompt: Prompt, top_n: int) -> tuple[Request, list[Record]]:
+    """The request that scores `prompt.start`, and the record that comes before its own, if any."""
+    if not prompt.start:
+        raise OtherwordsError("the text is empty; give something to score", field="text")
+    prefix, forced, first = prompt.ids, prompt.start, []
+    if not prefix:  # Nothing predicts a text's first token.
+        prefix, forced = forced[:1], forced[1:]
+        first = unmeasured(engine.info.vocabulary, prefix, "scored")
+    settings = Settings(max_tokens=0, top_n=top_n)
+    return Request(prefix, forced, settings, kept=len(first), origin="scored"), first
+
+
+class Score(Reply):
+    """A reply whose tokens were given. Its summaries leave out a token with no figures."""
+
+    def __init__(self, engine: Engine, prompt: Prompt, top_n: int) -> None:
+        request, first = scoring_request(engine, prompt, top_n)
+        self.length = len(prompt.start)
+        """How many tokens the text has."""
+        self.windows = len(windows(request, engine.info))
+        """More than 1 if the text is too long for the context, so is read in overlapping parts."""
+        start = functools.partial(submit_in_windows, engine, request)
+        super().__init__(engine, request, kept=first, lead=prompt.lead, start=start)
+
+    @property
+    def total_logprob(self) -> float | None:
+        return math.fsum(logprobs) if (logprobs := self._logprobs()) else None
+
+    @property
+    def mean_logprob(self) -> float | None:
+        return math.fsum(logprobs) / len(logprobs) if (logprobs := self._logprobs()) else None
+
+    @property
+    def lowest_logprob(self) -> float | None:
+        return min(self._logprobs(), default=None)
+
+    @property
+    def perplexity(self) -> float | None:
+        mean = self.mean_logprob
+        return None if mean is None else math.exp(min(-mean, 700))  # More overflows a float.
+
+    def _logprobs(self) -> list[float]:
+        return [record.logprob for record in self.wait().tokens if record.logprob is not None]

@@ -1,0 +1,110 @@
+import math
+
+import pytest
+
+from engine.naive import Naive
+from harness import REFERENCE, chain
+from otherwords import OtherwordsError
+from tiny_models import THINKING
+
+END = "<|im_end|>"
+
+
+def test_a_text_has_the_reference_figures_and_its_first_token_has_none(gpt2):
+    case = REFERENCE[5]
+    score, expected = gpt2.score(case["prompt"]), case["prompt_logprobs"][1:]
+    assert (score.ids, score.text) == (case["prompt_ids"], case["prompt"])
+    assert (score.tokens[0].logprob, score.tokens[0].alternatives) == (None, ())
+    assert [each.logprob for each in score.tokens[1:]] == pytest.approx(expected, abs=0.05)
+    assert score.total_logprob == pytest.approx(sum(expected), abs=0.2)
+    assert score.mean_logprob == pytest.approx(sum(expected) / len(expected), abs=0.02)
+    assert score.lowest_logprob == pytest.approx(min(expected), abs=0.05)
+    assert score.to_pandas()["rank"].isna().tolist() == [True] + [False] * len(expected)
+
+
+def test_a_given_reply_is_scored_through_the_chat_template(model):
+    case = REFERENCE[1]
+    score = model.score("Tokyo.", messages=case["messages"])
+    assert score.prompt_ids == case["prompt_ids"]
+    expected = [step["top"][0][1] for step in case["greedy"][:-1]]
+    assert [record.logprob for record in score] == pytest.approx(expected, abs=0.05)
+
+
+def test_a_score_can_be_branched_at_any_token_even_the_first(model):
+    score = model.score("Once upon a time")
+    assert score.branch(3, " midnight", max_tokens=0).text == "Once upon a midnight"
+    assert len(score.branch(0, "Twice", max_tokens=2).tokens) == len(model.tokenize("Twice")) + 2
+
+
+def test_one_token_has_no_summary_and_no_text_is_refused(model):
+    assert model.score("Once").perplexity is None
+    with pytest.raises(OtherwordsError, match="the text is empty"):
+        model.score("")
+
+
+def test_a_long_text_is_scored_in_overlapping_windows_that_each_start_with_bos(tiny):
+    model = tiny(cache=64)
+    text = "".join(chr(97 + n * n % 23) for n in range(200))
+    score, ids = model.score(text), model.tokenize(text)
+    assert (score.ids, score.text, score.length, score.windows) == (ids[1:], text, len(ids) - 1, 6)
+    naive = Naive(model._engine.info.name)
+    for index in (10, 63, 64, 95, 96, len(ids) - 1):
+        first = max(0, index // 32 * 32 - 32)
+        expected = naive.logprobs([1, *ids[first + 1 : index]])[-1][ids[index]]
+        assert score.tokens[index - 1].logprob == pytest.approx(expected, abs=0.01)
+
+
+def test_choices_are_raw_and_normalised_and_may_start_one_another(scripted):
+    model = scripted(
+        {
+            "\n": {"1": 0.5, "2": 0.3, "x": 0.2},
+            "1": {"0": 0.4, END: 0.6},
+            "0": {"0": 0.25, END: 0.75},
+        }
+    )
+    result = model.choices("?", ["1", "10", "100", "2"])
+    expected = [0.3, 0.15, 0.05, 0.3]
+    assert [each.probability for each in result.values()] == pytest.approx(expected, 2e-3)
+    assert result["10"].normalised == pytest.approx(0.15 / 0.8, 2e-3)
+    assert result.coverage == pytest.approx(0.8, 2e-3)
+    assert result.to_pandas().loc["100", "logprob"] == pytest.approx(math.log(0.05), 2e-3)
+
+
+def test_spellings_are_pooled_by_hand_or_by_rule(scripted):
+    model = scripted({"\n": {"true": 0.1, " true": 0.2, "True": 0.3, " false": 0.35, "x": 0.05}})
+    by_hand = model.choices("?", {"yes": ["true", "True", "true"], "no": " false"})
+    assert (by_hand.best.answer, by_hand.best.probability) == ("yes", pytest.approx(0.4, 2e-3))
+    by_rule = model.choices("?", ["true", "false"], pool=True)
+    assert [each.probability for each in by_rule.values()] == pytest.approx([0.6, 0.35], 2e-3)
+
+
+def test_an_answer_follows_a_raw_prompt_or_a_started_reply_whoever_has_the_space(model):
+    text = "The capital of France is"
+    started = [{"role": "user", "content": "Capital of France?"}, {"role": "assistant"}]
+    for ask, expected in [
+        (
+            lambda text, answers: model.choices(text, answers, raw=True),
+            model.score(f"{text} Paris"),
+        ),
+        (
+            lambda text, answers: model.choices(
+                [started[0], started[1] | {"content": text}], answers
+            ),
+            model.score(f"{text} Paris", messages=started[:1]),
+        ),
+    ]:
+        logprob = pytest.approx(expected.tokens[-1].logprob, abs=0.02)
+        assert ask(text, [" Paris", " the", " Lyon"])[" Paris"].logprob == logprob
+        assert ask(f"{text} ", ["Paris", "the", "Lyon"])["Paris"].logprob == logprob
+
+
+def test_little_coverage_warns_that_a_thinking_model_wants_to_think(scripted):
+    with pytest.warns(UserWarning, match="wants to think first, so pass thinking=False"):
+        scripted(chain("\n", "hmm"), THINKING).choices("?", ["true", "false"])
+
+
+@pytest.mark.parametrize("answers", ["yes", [], ["a", ""], [1, 2], {"a": ["x"], "b": ["x"]}])
+def test_answers_that_cannot_be_weighed_are_refused(scripted, answers):
+    with pytest.raises(OtherwordsError) as caught:
+        scripted({}).choices("?", answers)
+    assert caught.value.field == "answers"
