@@ -32,6 +32,8 @@ def test_utf_16_without_a_mark_is_read_in_any_script(text):
         (gzip.compress(b"text"), "compressed"),
         (random.Random(1).randbytes(2000), "binary"),
         (b"plain text with one stray\0 zero byte in it", "binary"),
+        ("The café\nis open.\0\n\n".encode(), "zero byte on line 2"),
+        ("The café is open.\0".encode("cp1252"), "zero byte on line 1"),
         ("id,text\n1,Привет мир\n".encode("cp1251"), "encoding other"),
         ("id,text\n1,こんにちは世界\n".encode("shift_jis"), "encoding other"),
         ("id,text\n1,こんにちは世界\n".encode("iso2022_jp"), "encoding other"),

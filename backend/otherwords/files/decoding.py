@@ -67,10 +67,18 @@ def _unmarked_utf_16(data: bytes, name: str) -> str:
     even, odd = data[::2].count(0), data[1::2].count(0)
     if len(data) % 2 == 0 and max(even, odd) > 4 * min(even, odd):
         encoding = "UTF-16-LE" if odd > even else "UTF-16-BE"
-        # Plain ASCII with a stray zero would read as Chinese.
-        if not data.isascii() or max(even, odd) > len(data) // 16:
+        if max(even, odd) >= len(data) / 4:
             return encoding
-    raise _binary(name)
+        # Ordinary text with a stray zero would read as Chinese, so it must not be that.
+        other = data.replace(b"\0", b"").decode(errors="replace")
+        spaced = re.search("[ \n]", data.decode(encoding, errors="replace"))
+        if spaced and ("\ufffd" in other or _CONTROLS.search(other)):
+            return encoding
+    line = data.count(b"\n", 0, data.index(0)) + 1
+    raise OtherwordsError(
+        f"{name} holds binary data (a zero byte on line {line:,}); "
+        "remove that, or give a text file saved as UTF-8"
+    )
 
 
 def _mostly_utf_8(data: bytes) -> bool:
