@@ -42,7 +42,7 @@ def add_api(app: FastAPI, host: Host, *, api_key: str | None = None) -> None:
 
 
 def _refuse_the_rest(router: APIRouter) -> None:
-    """Answer for wrong methods and unknown paths, which would otherwise fall through to the page."""
+    """Answer for wrong methods and unknown paths, which would otherwise reach the page."""
     methods: Mapping[str, str] = {
         route.path: ", ".join(route.methods or ())
         for route in router.routes

@@ -1,0 +1,99 @@
+"""Send the result of some work, whole or as events, and stop the work if the client leaves."""
+
+import asyncio
+import contextlib
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Protocol
+
+from starlette.responses import Response
+from starlette.types import Receive, Scope, Send
+
+from otherwords.errors import OtherwordsError
+from otherwords.http.errors import error_body, error_response
+from otherwords.http.parts import Part, joined
+from otherwords.http.shapes import encode, json_response
+from otherwords.http.work import Groups, Work
+
+DONE = "[DONE]"
+_EVENT_HEADERS = [
+    (b"content-type", b"text/event-stream; charset=utf-8"),
+    (b"cache-control", b"no-cache"),
+    (b"x-accel-buffering", b"no"),  # Or nginx holds the events back.
+]
+
+
+class Dialect(Protocol):
+    """How one route words its answer."""
+
+    def whole(self, choices: Sequence[Part]) -> object: ...
+
+    def opening(self) -> Iterable[object]: ...
+
+    def event(self, part: Part) -> object | None: ...
+
+    def closing(self) -> Iterable[object]: ...
+
+
+class Answer(Response):
+    """The work starts when this is sent, and never outlives it."""
+
+    def __init__(self, work: Work, dialect: Dialect, *, stream: bool) -> None:
+        super().__init__()
+        self._work = work
+        self._dialect = dialect
+        self._stream = stream
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        sending = asyncio.create_task(self._send(scope, receive, send))
+        leaving = asyncio.create_task(_disconnect(receive))
+        try:
+            await asyncio.wait([sending, leaving], return_when=asyncio.FIRST_COMPLETED)
+            if sending.done():
+                with contextlib.suppress(OSError):  # How some servers say that the client left.
+                    sending.result()
+        finally:
+            sending.cancel()
+            leaving.cancel()
+            self._work.cancel()
+
+    async def _send(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            async with contextlib.aclosing(self._work.start()) as groups:
+                if self._stream:
+                    await self._send_events(groups, send)
+                    return
+                response = await self._gather(groups)
+        except OtherwordsError as error:
+            self._work.cancel()
+            response = error_response(error)
+        await response(scope, receive, send)
+
+    async def _gather(self, groups: Groups) -> Response:
+        choices = defaultdict(list)
+        async for parts in groups:
+            for part in parts:
+                choices[part.choice].append(part)
+        whole = [joined(choices[index]) for index in sorted(choices)]
+        return await asyncio.to_thread(lambda: json_response(self._dialect.whole(whole)))
+
+    async def _send_events(self, groups: Groups, send: Send) -> None:
+        async def write(events: Iterable[object], *, more: bool = True) -> None:
+            lines = (f"data: {each if each is DONE else encode(each)}\n\n" for each in events)
+            body = "".join(lines).encode()
+            await send({"type": "http.response.body", "body": body, "more_body": more})
+
+        await send({"type": "http.response.start", "status": 200, "headers": _EVENT_HEADERS})
+        await write(self._dialect.opening())
+        try:
+            async for parts in groups:
+                await write(filter(None, map(self._dialect.event, parts)))
+        except OtherwordsError as error:
+            await write([error_body(error)], more=False)
+        else:
+            await write(self._dialect.closing(), more=False)
+
+
+async def _disconnect(receive: Receive) -> None:
+    while (await receive())["type"] != "http.disconnect":
+        pass

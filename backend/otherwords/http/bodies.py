@@ -1,0 +1,129 @@
+"""What the API accepts.
+
+Sampler ranges are checked by `Settings`, and messages, prompts and stops by their own readers, so
+that an error reads the same here as in Python. For those, the types below are documentation.
+"""
+
+from typing import Any, ClassVar, Literal, NotRequired
+
+from pydantic import BaseModel, ConfigDict, Field, SkipValidation, model_validator
+from typing_extensions import TypedDict
+
+from otherwords.http.limits import MAX_SAMPLES
+from otherwords.http.unsupported import refuse_unsupported
+from otherwords.sampling.settings import MAX_ALTERNATIVES
+
+PromptParts = list[int | str]
+
+
+def _setting(default: float, low: float, high: float, description: str) -> Any:
+    bounds: dict[str, Any] = {"minimum": low, "maximum": high}
+    return Field(default, description=description, json_schema_extra=bounds)
+
+
+def _length(description: str) -> Any:
+    return Field(None, ge=-1, description=description)
+
+
+def _alternatives(description: str) -> Any:
+    return Field(None, ge=0, le=MAX_ALTERNATIVES, description=description)
+
+
+class _Body(BaseModel):
+    model_config = ConfigDict(strict=True, frozen=True)
+
+
+class StreamOptions(_Body):
+    include_usage: bool | None = None
+
+
+class GenerationBody(_Body):
+    can_echo: ClassVar[bool] = False
+
+    model: str = Field("", description="Any name: the loaded model answers.")
+    max_tokens: int | None = _length("The most tokens to write; -1 for no limit.")
+    max_completion_tokens: int | None = _length("The same. Of several limits the lowest holds.")
+    n_predict: int | None = _length("The same, as llama.cpp spells it.")
+    n_probs: int | None = _alternatives("Above 0: log-probabilities, with this many alternatives.")
+    n: int = Field(1, ge=1, le=MAX_SAMPLES, description="How many samples for each prompt.")
+    seed: int = Field(-1, description="Repeats a reply; -1 for a random one.")
+    temperature: float = _setting(1, 0, 100, "0 takes the likeliest token.")
+    top_k: int = Field(0, ge=-1, description="Keep this many tokens; 0 or -1 keeps all.")
+    top_p: float = _setting(1, 0, 1, "Keep the likeliest tokens that add up to this.")
+    min_p: float = _setting(0, 0, 1, "Keep tokens at least this many times as likely as the best.")
+    presence_penalty: float = _setting(0, -2, 2, "Taken once from the logit of a token written.")
+    frequency_penalty: float = _setting(0, -2, 2, "Taken each time that a token was written.")
+    repeat_penalty: float = _setting(1, 0.1, 10, "Scales the logits of the last 64 tokens.")
+    logit_bias: SkipValidation[dict[str, float] | list[tuple[int, float | Literal[False]]]] = Field(
+        {}, description="Added to logits, by token id: -100 to 100. -100 or false bans a token."
+    )
+    ignore_eos: bool = Field(False, description="Ban the tokens that end a turn.")
+    stop: SkipValidation[str | list[str | int | list[int]]] = Field(
+        [], description="Texts, token ids or sequences of ids that end the reply."
+    )
+    stream: bool = Field(False, description="Send server-sent events, one for each token.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unsupported(cls, body: Any) -> Any:
+        refuse_unsupported(body, can_echo=cls.can_echo)
+        return body
+
+
+class OpenAIBody(GenerationBody):
+    logprobs: SkipValidation[bool | int | None] = Field(
+        None, description="true for log-probabilities, or how many alternatives to give with them."
+    )
+    top_logprobs: int | None = _alternatives("How many alternatives to give for each token.")
+    stream_options: StreamOptions = Field(
+        StreamOptions(), description="With `include_usage`, a last event has the usage."
+    )
+
+
+class TextPart(TypedDict):
+    type: Literal["text"]
+    text: str
+
+
+class Message(TypedDict):
+    role: Literal["system", "developer", "user", "assistant"]
+    content: str | list[TextPart]
+    name: NotRequired[str]
+
+
+class ChatBody(OpenAIBody):
+    messages: SkipValidation[list[Message]] = Field(
+        description="The conversation. A last assistant message is the start of the reply.",
+        examples=[[{"role": "user", "content": "Name a river."}]],
+    )
+    chat_template_kwargs: dict[str, Any] = Field(
+        {}, description="Variables for the chat template, such as `enable_thinking`."
+    )
+
+
+def _prompt() -> Any:
+    description = "Text or token ids, or a list of either. Control tokens in text are read as such."
+    return Field(description=description, examples=["Once upon a"])
+
+
+class TextBody(OpenAIBody):
+    can_echo: ClassVar[bool] = True
+
+    prompt: SkipValidation[str | PromptParts | list[str | PromptParts]] = _prompt()
+    echo: bool = Field(False, description="Put the prompt, and its log-probabilities, first.")
+
+
+class LlamaBody(GenerationBody):
+    prompt: SkipValidation[str | PromptParts | list[str | PromptParts]] = _prompt()
+    return_tokens: bool = Field(False, description="Give the reply's ids in `tokens`.")
+
+
+class TokenizeBody(_Body):
+    content: SkipValidation[str] = Field(description="The text.", examples=["Once upon a time"])
+    add_special: bool = Field(False, description="Put BOS first, if the model expects it.")
+    parse_special: bool = Field(True, description="Read the names of control tokens as such.")
+    with_pieces: bool = Field(False, description="Give each token's text, or its bytes, too.")
+
+
+class DetokenizeBody(_Body):
+    tokens: SkipValidation[list[int]] = Field(description="Token ids.", examples=[[100, 200]])

@@ -1,0 +1,143 @@
+"""From a body to the requests that the engine will run. Tokenises, so call it in a thread."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from otherwords.engine.protocol import Engine, Request
+from otherwords.engine.vocabulary import read_characters
+from otherwords.errors import OtherwordsError
+from otherwords.http import limits
+from otherwords.http.bodies import ChatBody, LlamaBody, PromptParts, TextBody
+from otherwords.http.errors import ApiError
+from otherwords.http.settings import alternatives, read_settings
+from otherwords.prompts.chat import Chat, chat_prompt
+from otherwords.prompts.markup import Segment, markup_of
+from otherwords.prompts.messages import read_messages
+from otherwords.prompts.text import check_text, prompt_ids, tokenize_segments, with_bos
+from otherwords.sampling.draw import derive_seed
+from otherwords.sampling.settings import Settings
+
+_OPENAI_TEXT_LENGTH = 16
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The work for one prompt."""
+
+    samples: Sequence[Request]
+    text: str = ""
+    """The prompt as its writer knows it."""
+    echo: bool = False
+    scoring: Request | None = None
+    """Gives the records of an echoed prompt, from its second token."""
+
+    @property
+    def ids(self) -> tuple[int, ...]:
+        return self.samples[0].prefix
+
+
+def plan_chat(engine: Engine, body: ChatBody) -> list[Plan]:
+    settings = read_settings(body, engine.info.vocabulary)
+    _check_size(engine, settings, body.n)
+    given: object = body.messages
+    if not isinstance(given, list):
+        raise OtherwordsError(f"messages must be a list, got {given!r:.60}", field="messages")
+    limits.check_count(len(given), limits.MAX_MESSAGES, "messages", "messages")
+    messages, start = read_messages(given)
+    texts = [start, *(text for each in messages for text in (each.content, *each.extras.values()))]
+    length = sum(map(len, texts)) + len(str(body.chat_template_kwargs))
+    limits.check_lengths([length], engine.info, "messages")
+    if not engine.info.template:
+        raise OtherwordsError(
+            "this model has no chat template; send raw text to /v1/completions", field="messages"
+        )
+    prompt = chat_prompt(engine, Chat(messages, start, variables=body.chat_template_kwargs))
+    # The start is read as prompt, so that stops and penalties see only what the client will get.
+    return [
+        Plan(_samples(engine, Request(prompt.ids + prompt.start), settings, body.n, "messages"))
+    ]
+
+
+def plan_text(engine: Engine, body: TextBody | LlamaBody) -> list[Plan]:
+    default_length = _OPENAI_TEXT_LENGTH if isinstance(body, TextBody) else None
+    settings = read_settings(body, engine.info.vocabulary, default_length=default_length)
+    echo = isinstance(body, TextBody) and body.echo
+    scored = echo and alternatives(body) is not None
+    prompts = _prompts(body.prompt)
+    _check_size(engine, settings, len(prompts) * body.n)
+    limits.check_lengths([_characters(each) for each in prompts], engine.info, "prompt")
+    plans = []
+    for prompt in prompts:
+        ids = _ids(engine, prompt)
+        samples = _samples(engine, Request(ids), settings, body.n, "prompt")
+        spelled = read_characters(engine.info.vocabulary.spell(ids))[0]
+        text = prompt if isinstance(prompt, str) else spelled
+        scoring = Request(
+            ids[:1], ids[1:], Settings(max_tokens=0, top_n=settings.top_n), origin="scored"
+        )
+        plans.append(Plan(samples, text, echo, scoring if scored else None))
+    if scored:
+        _check_size(engine, settings, len(plans) * body.n, body.n * sum(len(p.ids) for p in plans))
+    return plans
+
+
+def _check_size(engine: Engine, settings: Settings, choices: int, echoed: int = 0) -> None:
+    context = engine.info.context
+    length = context if settings.max_tokens is None else min(context, settings.max_tokens)
+    limits.check_size(choices, choices * length + echoed, settings.top_n)
+    biases = choices * len(settings.logit_bias)
+    limits.check_count(biases, limits.MAX_BIASES, "entries over all choices", "logit_bias")
+
+
+def _samples(
+    engine: Engine, request: Request, settings: Settings, count: int, field: str
+) -> list[Request]:
+    try:
+        replace(request, settings=settings).check(engine.info)
+    except OtherwordsError as error:
+        if error.field != "prompt":
+            raise
+        code = limits.TOO_LONG if len(request.prefix) >= engine.info.context else None
+        raise ApiError(str(error), field=field, code=code) from None
+    seed = settings.seeded().seed or 0
+    return [
+        replace(request, settings=replace(settings, seed=derive_seed(seed, index)))
+        for index in range(count)
+    ]
+
+
+def _prompts(given: object) -> list[str | PromptParts]:
+    """As in llama-server, a list that holds a token id is one prompt, and any other is several."""
+    several = isinstance(given, list) and given and int not in map(type, given)
+    prompts: list[Any] = given if several and isinstance(given, list) else [given]
+    limits.check_count(len(prompts), limits.MAX_CHOICES, "prompts", "prompt")
+    for prompt in prompts:
+        if not isinstance(prompt, str | list):
+            raise OtherwordsError(
+                f"prompt must be text or token ids, or a list of either, got {prompt!r:.60}",
+                field="prompt",
+            )
+    return prompts
+
+
+def _characters(prompt: str | PromptParts) -> int:
+    if isinstance(prompt, str):
+        return len(prompt)
+    return sum(len(part) or 1 for part in prompt if isinstance(part, str))
+
+
+def _ids(engine: Engine, prompt: str | PromptParts) -> tuple[int, ...]:
+    if isinstance(prompt, str) or str not in map(type, prompt):
+        return prompt_ids(engine, prompt)
+    vocabulary = engine.info.vocabulary
+    vocabulary.check((part for part in prompt if not isinstance(part, str)), "prompt")
+    segments: list[Segment] = []
+    for part in prompt:
+        if isinstance(part, str):
+            segments += markup_of(vocabulary).split(check_text(part, "prompt"))
+        else:
+            segments.append(part)
+    ids = tuple(itertools.chain.from_iterable(tokenize_segments(engine, segments)))
+    return with_bos(vocabulary, ids) if isinstance(prompt[0], str) else ids

@@ -1,0 +1,89 @@
+"""The routes that reach the model. Each docstring is the route's entry in the OpenAPI docs."""
+
+import asyncio
+import time
+from pathlib import PurePath
+from typing import Any
+
+from fastapi import APIRouter
+from starlette.responses import Response
+
+from otherwords.engine.protocol import ModelInfo
+from otherwords.http import shapes, tokens
+from otherwords.http.answer import Answer
+from otherwords.http.bodies import ChatBody, DetokenizeBody, LlamaBody, TextBody, TokenizeBody
+from otherwords.http.llama_dialect import LlamaDialect
+from otherwords.http.openai_dialects import ChatDialect, TextDialect
+from otherwords.http.plans import plan_chat, plan_text
+from otherwords.http.work import Work
+from otherwords.model.host import Host
+
+
+def add_openai_routes(router: APIRouter, host: Host) -> None:
+    started = int(time.time())
+
+    @router.post("/v1/chat/completions", responses=_gives(shapes.ChatAnswer, events=True))
+    async def chat(body: ChatBody) -> Response:
+        """Reply to a conversation, with each token's log-probability and alternatives."""
+        engine = host.engine
+        plans = await asyncio.to_thread(plan_chat, engine, body)
+        dialect = ChatDialect(body, plans, _name(engine.info), engine.info.vocabulary.enders)
+        return Answer(Work(engine, plans), dialect, stream=body.stream)
+
+    @router.post("/v1/completions", responses=_gives(shapes.TextAnswer, events=True))
+    async def complete(body: TextBody) -> Response:
+        """Go on from raw text, by 16 tokens unless told otherwise. With `echo`, score it too."""
+        engine = host.engine
+        plans = await asyncio.to_thread(plan_text, engine, body)
+        dialect = TextDialect(body, plans, _name(engine.info))
+        return Answer(Work(engine, plans), dialect, stream=body.stream)
+
+    @router.get("/v1/models", responses=_gives(shapes.Models))
+    async def list_models() -> Response:
+        """The loaded model, with the most tokens that a prompt and its reply may hold."""
+        info = host.engine.info
+        model: shapes.ListedModel = {
+            "id": _name(info),
+            "object": "model",
+            "created": started,
+            "owned_by": "otherwords",
+            "max_model_len": info.context,
+        }
+        return shapes.json_response({"object": "list", "data": [model]})
+
+
+def add_llama_routes(router: APIRouter, host: Host) -> None:
+    answers = shapes.LlamaAnswer | list[shapes.LlamaAnswer]
+
+    @router.post("/completion", responses=_gives(answers, events=True))
+    async def complete_as_llama_server(body: LlamaBody) -> Response:
+        """Go on from raw text, in llama-server's shape. Several choices come as a list."""
+        engine = host.engine
+        plans = await asyncio.to_thread(plan_text, engine, body)
+        dialect = LlamaDialect(body, plans, _name(engine.info))
+        return Answer(Work(engine, plans), dialect, stream=body.stream)
+
+    @router.post("/tokenize", responses=_gives(shapes.Tokenized))
+    async def tokenize(body: TokenizeBody) -> Response:
+        """A text's token ids."""
+        return shapes.json_response(await asyncio.to_thread(tokens.tokenize, host.engine, body))
+
+    @router.post("/detokenize", responses=_gives(shapes.Detokenized))
+    async def detokenize(body: DetokenizeBody) -> Response:
+        """The text of token ids, with control tokens by name."""
+        return shapes.json_response(await asyncio.to_thread(tokens.detokenize, host.engine, body))
+
+
+def _gives(shape: object, *, events: bool = False) -> dict[int | str, dict[str, Any]]:
+    streamed: dict[str, Any] = {"content": {"text/event-stream": {}}} if events else {}
+    return {
+        200: {"model": shape, "description": "The answer", **streamed},
+        "4XX": {"model": shapes.Failure, "description": "Refused; after a 429, try again"},
+        503: {"model": shapes.Failure, "description": "No model can answer just now"},
+    }
+
+
+def _name(info: ModelInfo) -> str:
+    """The model's name, without the folders of the server's disk."""
+    path = PurePath(info.name)
+    return path.name if path.is_absolute() else info.name

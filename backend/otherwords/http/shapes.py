@@ -1,0 +1,143 @@
+"""What the API sends. They are plain dicts, so that a streamed token costs next to nothing."""
+
+import json
+from collections.abc import Mapping
+from typing import Any, Literal, NotRequired
+
+from starlette.responses import Response
+from typing_extensions import TypedDict  # Before Python 3.12, pydantic reads only this one.
+
+FinishReason = Literal["stop", "length"]
+
+# ASCII only: some clients split a stream into lines at U+2028 and U+0085 too.
+encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False, check_circular=False).encode
+
+
+def json_response(
+    body: object, status: int = 200, headers: Mapping[str, str] | None = None
+) -> Response:
+    return Response(encode(body), status, headers, "application/json")
+
+
+class Token(TypedDict):
+    id: int
+    token: str
+    bytes: list[int]
+    logprob: float | None
+    logit: float | None
+
+
+class Entry(Token):
+    top_logprobs: list[Token]
+
+
+class Usage(TypedDict):
+    prompt_tokens: int
+    completion_tokens: int
+    total_tokens: int
+
+
+class Envelope(TypedDict):
+    id: str
+    object: str
+    created: int
+    model: str
+
+
+class ChatLogprobs(TypedDict):
+    content: list[Entry]
+    refusal: None
+
+
+class ChatMessage(TypedDict):
+    role: Literal["assistant"]
+    content: str
+    refusal: None
+
+
+class ChatChoice(TypedDict):
+    index: int
+    message: ChatMessage
+    logprobs: ChatLogprobs | None
+    finish_reason: FinishReason | None
+
+
+class ChatAnswer(Envelope):
+    choices: list[ChatChoice]
+    usage: Usage
+
+
+class TextLogprobs(TypedDict):
+    tokens: list[str]
+    token_logprobs: list[float | None]
+    top_logprobs: list[dict[str, float] | None]
+    text_offset: list[int]
+
+
+class TextChoice(TypedDict):
+    index: int
+    text: str
+    logprobs: TextLogprobs | None
+    finish_reason: FinishReason | None
+
+
+class TextAnswer(Envelope):
+    choices: list[TextChoice]
+    usage: Usage
+
+
+class LlamaPart(TypedDict):
+    index: int
+    content: str
+    tokens: list[int]
+    stop: bool
+    tokens_predicted: int
+    tokens_evaluated: int
+    completion_probabilities: NotRequired[list[Entry]]
+
+
+class LlamaAnswer(LlamaPart):
+    model: str
+    prompt: str
+    generation_settings: dict[str, Any]
+    stop_type: Literal["eos", "word", "limit"]
+    stopping_word: str
+    truncated: bool
+    timings: dict[str, float]
+
+
+class ListedModel(TypedDict):
+    id: str
+    object: Literal["model"]
+    created: int
+    owned_by: str
+    max_model_len: int
+
+
+class Models(TypedDict):
+    object: Literal["list"]
+    data: list[ListedModel]
+
+
+class Piece(TypedDict):
+    id: int
+    piece: str | list[int]
+
+
+class Tokenized(TypedDict):
+    tokens: list[int] | list[Piece]
+
+
+class Detokenized(TypedDict):
+    content: str
+
+
+class Problem(TypedDict):
+    message: str
+    type: str
+    param: str | None
+    code: str | None
+
+
+class Failure(TypedDict):
+    error: Problem
