@@ -50,6 +50,8 @@ def problem(answer, status):
         (CHAT, {"echo": True}, "echo"),
         (CHAT, {"n": limits.MAX_SAMPLES + 1}, "n"),
         (CHAT, {"n": 100, "top_logprobs": 100}, "max_tokens"),
+        (CHAT, {"n": 10, "stop": [[9] * 1000] * 64}, "stop"),
+        (TEXT, {"prompt": [[9] * 4000] * 140, "max_tokens": 0}, "prompt"),
         (TEXT, {"suffix": "end"}, "suffix"),
         (TEXT, {"best_of": 3}, "best_of"),
         (TEXT, {"prompt": []}, "prompt"),

@@ -15,7 +15,8 @@ MAX_CHARACTERS = 1_000_000
 MAX_CHARACTERS_PER_TOKEN = 32
 MAX_TOKENS = 2**19
 MAX_LOGPROBS = 2_000_000
-MAX_BIASES = 2**18
+# Each choice checks and carries its own copy of the settings.
+MAX_SETTING_IDS = 2**18
 TOO_LONG = "context_length_exceeded"
 
 

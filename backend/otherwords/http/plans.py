@@ -67,6 +67,8 @@ def plan_text(engine: Engine, body: TextBody | LlamaBody) -> list[Plan]:
     scored = echo and alternatives(body) is not None
     prompts = _prompts(body.prompt)
     _check_size(engine, settings, len(prompts) * body.n)
+    given_ids = sum(len(each) for each in prompts if isinstance(each, list))
+    limits.check_count(given_ids, limits.MAX_TOKENS, "ids", "prompt")
     limits.check_lengths([_characters(each) for each in prompts], engine.info, "prompt")
     plans = []
     for prompt in prompts:
@@ -87,8 +89,9 @@ def _check_size(engine: Engine, settings: Settings, choices: int, echoed: int = 
     context = engine.info.context
     length = context if settings.max_tokens is None else min(context, settings.max_tokens)
     limits.check_size(choices, choices * length + echoed, settings.top_n)
-    biases = choices * len(settings.logit_bias)
-    limits.check_count(biases, limits.MAX_BIASES, "entries over all choices", "logit_bias")
+    stop_ids = sum(len(stop) for stop in settings.stop if not isinstance(stop, str))
+    for field, ids in (("logit_bias", len(settings.logit_bias)), ("stop", stop_ids)):
+        limits.check_count(choices * ids, limits.MAX_SETTING_IDS, "ids over all choices", field)
 
 
 def _samples(

@@ -45,7 +45,7 @@ def read_settings(
         repeat_penalty=body.repeat_penalty,
         logit_bias=biases,
         seed=None if body.seed == -1 else body.seed,
-        stop=body.stop or (),  # type: ignore[arg-type]
+        stop=() if body.stop == "" else body.stop,  # type: ignore[arg-type]
         top_n=alternatives(body) or 0,
     )
     for stop in settings.stop:

@@ -69,7 +69,8 @@ _NEUTRAL: dict[str, list[object]] = {
 
 def refuse_unsupported(body: Mapping[str, Any], *, can_echo: bool) -> None:
     samples = body.get("n")
-    neutral = dict(_NEUTRAL, best_of=[samples if isinstance(samples, int) else 1])
+    neutral = _NEUTRAL.copy()
+    neutral["best_of"] = [samples if isinstance(samples, int) else 1]
     if body.get("repeat_penalty", 1) != 1:
         neutral["repeat_last_n"] = [64]
     if not can_echo:
