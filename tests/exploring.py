@@ -3,8 +3,9 @@
 import asyncio
 import inspect
 
-from otherwords.explorations.explorer import Explorer, Setup
+from otherwords.explorations.explorer import Explorer
 from otherwords.explorations.tree import ROOT, Exploration
+from otherwords.explorations.turns import Setup
 from otherwords.model.text import reply_text
 from otherwords.sampling.settings import Settings
 

@@ -7,6 +7,9 @@ from typing import Literal
 Origin = Literal["sampled", "forced", "scored"]
 Reason = Literal["end", "stop", "length", "cancelled", "error"]
 
+UNKNOWN_ID = -1
+"""The id of a token in a saved response that gives none."""
+
 
 @dataclass(frozen=True, slots=True)
 class Alternative:

@@ -57,6 +57,8 @@ class Job:
             self.end(Ending("error", str(error) if plain else f"sampling failed: {error!r}"))
             return
         self.position += 1
+        if self.request.with_logits:
+            self.tell(Update(logits=(logits.copy(),)))
         may_end = self.position >= self._given and record.origin != "scored"
         if may_end and record.id in self._info.vocabulary.enders:
             self._ready += [*self._stops.release(), record]

@@ -9,6 +9,7 @@ from otherwords.checks import check_whole_number
 from otherwords.engine.vocabulary import Vocabulary
 from otherwords.errors import OtherwordsError
 from otherwords.records import Ending, Origin, Record
+from otherwords.sampling.distribution import Logits
 from otherwords.sampling.settings import Settings
 from otherwords.sampling.stages import Stage
 
@@ -71,6 +72,8 @@ class Request:
     past_stop: bool = False
     """Whether to go past a stop that begins in the prefix, or just where it ends."""
     priority: Priority = Priority.REPLY
+    with_logits: bool = False
+    """Whether each record's whole row comes too. Rows are large: ask for a few at a time."""
 
     def check(self, info: ModelInfo) -> None:
         """Refuse what this model cannot do, before any work starts."""
@@ -106,6 +109,7 @@ class Update:
     """How much of a long prompt has been read, from 0 to 1."""
     waiting: bool = False
     """The request is queued until there is room in the cache."""
+    logits: tuple[Logits, ...] = ()
 
 
 Listener = Callable[[Update], None]

@@ -2,12 +2,13 @@
 
 import asyncio
 import contextlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from otherwords.engine.protocol import Engine, ModelInfo, Request, Update
+from otherwords.engine.protocol import Engine, Listener, ModelInfo, Request, Update
 from otherwords.errors import OtherwordsError
 from otherwords.explorations.tree import Exploration, Node, ReplyNode, TokenNode
+from otherwords.model.windows import submit_in_windows, window_before
 from otherwords.prompts.reasoning import Reasoning, opened
 from otherwords.records import Ending, Record
 from otherwords.sampling.settings import Settings
@@ -21,13 +22,22 @@ def request_after(
     check_vocabulary(reply, info)
     following = (each for each in exploration.children(node.id) if isinstance(each, TokenNode))
     neighbour = next(following, tokens[-1] if tokens else None)
-    seed = exploration.runs[neighbour.run].settings.seed if neighbour else None
+    earlier = exploration.runs[neighbour.run].settings if neighbour else None
+    seed = earlier.seed if earlier else None
     prefix = (*reply.prompt, *(token.record.id for token in tokens))
-    return Request(prefix, settings=settings.seeded(seed), kept=len(tokens))
+    info.vocabulary.check(prefix, "prompt")
+    if exploration.mode == "score":
+        prefix = window_before(prefix, info)
+    return Request(prefix, settings=settings.seeded(seed), kept=min(len(tokens), len(prefix)))
 
 
 def check_vocabulary(reply: ReplyNode, info: ModelInfo) -> None:
     """Refuse to give a reply's ids to a model for which they mean other tokens."""
+    if not reply.vocabulary:
+        raise OtherwordsError(
+            "this reply came from a saved response, so it can only be viewed; "
+            "to branch from its text, paste that in Score mode"
+        )
     if reply.vocabulary != info.vocabulary.fingerprint:
         raise OtherwordsError(
             f"this reply was made by {reply.model}, whose tokens are not those of {info.name}; "
@@ -35,33 +45,39 @@ def check_vocabulary(reply: ReplyNode, info: ModelInfo) -> None:
         )
 
 
+def on_this_loop(listener: Listener) -> Listener:
+    """Have an engine's updates delivered on the running event loop."""
+    loop = asyncio.get_running_loop()
+
+    def deliver(update: Update) -> None:
+        with contextlib.suppress(RuntimeError):  # The loop has closed.
+            loop.call_soon_threadsafe(listener, update)
+
+    return deliver
+
+
 class Growth:
-    """Lives on the event loop. A token that is already in the tree is followed, not added again."""
+    """Lives on the event loop. A token already in the tree is followed, not added again."""
 
     def __init__(
         self,
         exploration: Exploration,
-        engine: Engine,
+        info: ModelInfo,
         tip: Node,
-        request: Request,
+        settings: Settings,
         on_change: Callable[["Growth"], None],
     ) -> None:
-        loop = asyncio.get_running_loop()
-
-        def listener(update: Update) -> None:
-            with contextlib.suppress(RuntimeError):  # The loop has closed.
-                loop.call_soon_threadsafe(self._receive, update)
-
-        self._cancel = engine.submit(request, listener)
         self.exploration = exploration
         self.tip = tip
-        self.run = exploration.add_run(engine.info.name, request.settings)
+        self.run = exploration.add_run(info.name, settings)
         self.latest = Update()
+        self.added = 0
+        self.to_score = 0
+        """How many given tokens it was started with."""
+        self._cancel: Callable[[], None] = lambda: None
         self._on_change = on_change
         reply, tokens = exploration.reply_until(tip)
-        self._reasoning = Reasoning().after(
-            opened(engine.info.vocabulary.spell(reply.prompt[-16:]))
-        )
+        self._reasoning = Reasoning().after(opened(info.vocabulary.spell(reply.prompt[-16:])))
         for token in tokens:
             self._reasoning = self._reasoning.after(token.record.bytes)
 
@@ -69,23 +85,46 @@ class Growth:
     def ended(self) -> bool:
         return self.latest.ending is not None
 
+    def start(self, engine: Engine, request: Request) -> None:
+        """Ask the engine for the tokens. If it refuses, the run ends and says why."""
+        listener = on_this_loop(self._receive)
+        try:
+            if request.origin == "scored":
+                self.to_score = len(request.forced)
+                self._cancel = submit_in_windows(engine, request, listener)
+            else:
+                self._cancel = engine.submit(request, listener)
+        except OtherwordsError as error:
+            self.adopt([], Ending("error", str(error)))
+
+    def adopt(self, records: Sequence[Record], ending: Ending | None = None) -> None:
+        """Take records that were made earlier."""
+        self._receive(Update(tuple(records), ending))
+
     def stop(self) -> None:
         """End now, with the tokens that have arrived."""
         self._cancel()
-        self._receive(Update(ending=Ending("cancelled")))
+        self.adopt([], Ending("cancelled"))
 
     def _receive(self, update: Update) -> None:
         if self.ended:
             return
+        if self.tip.id not in self.exploration.nodes:  # Its branch was deleted.
+            self._cancel()
+            update = Update(ending=Ending("cancelled"))
+        elif problem := update.records and self.exploration.lacks_room():
+            self._cancel()
+            update = Update(ending=Ending("error", problem))
         self.latest = replace(update, records=())
         for record in update.records:
             self._append(record)
-        if update.ending:
+        if update.ending and self.tip.id in self.exploration.nodes:
             self.exploration.end(self.tip, update.ending)
         self._on_change(self)
 
     def _append(self, record: Record) -> None:
         exploration = self.exploration
+        self.added += 1
         self._reasoning = self._reasoning.after(record.bytes)
         self.tip = exploration.child_with(self.tip, record.id) or exploration.add(
             TokenNode(

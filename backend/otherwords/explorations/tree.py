@@ -2,7 +2,7 @@
 
 import secrets
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, TypeVar
 
@@ -10,8 +10,9 @@ from otherwords.errors import OtherwordsError
 from otherwords.records import Ending, Record
 from otherwords.sampling.settings import Settings
 
-Mode = Literal["chat", "complete"]
+Mode = Literal["chat", "complete", "score"]
 ROOT = 0
+MAX_TITLE = 120
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,7 +21,8 @@ class Run:
 
     id: int
     model: str
-    settings: Settings
+    settings: Settings | None
+    """None for a saved response, which does not say."""
 
 
 @dataclass(slots=True, kw_only=True)
@@ -49,6 +51,8 @@ class ReplyNode(Node):
     system: str = ""
     template: str | None = None
     lead: bytes = b""
+    window: int | None = None
+    """The size of the overlapping windows in which a long text was scored."""
 
 
 @dataclass(slots=True, kw_only=True)
@@ -58,22 +62,36 @@ class TokenNode(Node):
     reasoning: bool = False
 
 
-Change = Node | Run
+@dataclass(frozen=True)
+class Removal:
+    ids: Sequence[int]
+    """A branch's first node, then all that followed from it."""
+
+
+Part = Node | Run
+Change = Part | Removal | None
+"""None is a change to the title."""
 N = TypeVar("N", bound=Node)
+
+
+def new_name() -> str:
+    """An exploration's id, which cannot be guessed."""
+    return secrets.token_hex(10)
 
 
 @dataclass(eq=False)
 class Exploration:
-    """Used from one thread. Watchers hear of each node or run that is added or changed."""
+    """Used from one thread. A node's id is higher than its parent's, and no run has the same."""
 
     mode: Mode = "chat"
-    id: str = field(default_factory=lambda: secrets.token_urlsafe(12))
+    title: str = ""
     nodes: dict[int, Node] = field(default_factory=dict)
-    """Parents come before their children."""
     runs: dict[int, Run] = field(default_factory=dict)
     shown: int = ROOT
-    """The end of the path that was last on show."""
-    watchers: list[Callable[[Change], None]] = field(default_factory=list)
+    """A node on the path that was last on show."""
+    id: str = field(default_factory=new_name)
+    max_nodes: int = 100_000
+    watchers: list[Callable[["Exploration", Change], None]] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self._children: defaultdict[int, list[Node]] = defaultdict(list)
@@ -85,13 +103,33 @@ class Exploration:
         self._last_id += 1
         return self._last_id
 
+    def parts(self) -> list[Part]:
+        return sorted([*self.runs.values(), *self.nodes.values()], key=lambda part: part.id)
+
+    def has(self, part: Part) -> bool:
+        return part.id in self.nodes or part.id in self.runs
+
+    def lacks_room(self) -> str | None:
+        """What to tell the user, if nothing more may be added."""
+        if len(self.nodes) < self.max_nodes:
+            return None
+        return (
+            f"this exploration has reached its limit of {self.max_nodes:,} tokens; "
+            "delete some branches, or start a new one"
+        )
+
     def add(self, node: N) -> N:
         self.nodes[node.id] = node
         self._children[node.parent].append(node)
+        self._children[node.parent].sort(
+            key=lambda each: each.id
+        )  # It may be an old one, restored.
         self.announce(node)
+        if isinstance(node, MessageNode) and not self.title:
+            self.rename(node.text)
         return node
 
-    def add_run(self, model: str, settings: Settings) -> Run:
+    def add_run(self, model: str, settings: Settings | None) -> Run:
         run = Run(self.new_id(), model, settings)
         self.runs[run.id] = run
         self.announce(run)
@@ -101,9 +139,33 @@ class Exploration:
         node.ending = ending
         self.announce(node)
 
+    def rename(self, title: str) -> None:
+        self.title = " ".join(title[: MAX_TITLE * 10].split())[:MAX_TITLE]
+        self.announce(None)
+
+    def remove(self, node: Node) -> list[Node]:
+        """Take out a branch, and give it for `restore`. A message goes with its last reply."""
+        if isinstance(node, ReplyNode) and len(self.children(node.parent)) == 1:
+            node = self.nodes[node.parent]
+        self._children[node.parent].remove(node)
+        branch = [node]
+        for each in branch:
+            branch += self._children.pop(each.id, [])
+            del self.nodes[each.id]
+        if self.shown not in self.nodes:
+            self.shown = node.parent
+        self.announce(Removal([each.id for each in branch]))
+        return branch
+
+    def restore(self, branch: Sequence[Node]) -> None:
+        if branch[0].parent != ROOT and branch[0].parent not in self.nodes:
+            raise OtherwordsError("what that branch grew from has been deleted too")
+        for node in branch:
+            self.add(node)
+
     def announce(self, change: Change) -> None:
         for watcher in self.watchers:
-            watcher(change)
+            watcher(self, change)
 
     def find(self, node_id: object, *kinds: type[N]) -> N:
         """A node that the page named."""

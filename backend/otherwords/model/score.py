@@ -6,6 +6,7 @@ import math
 from otherwords.engine.protocol import Engine, Request
 from otherwords.engine.recording import unmeasured
 from otherwords.errors import OtherwordsError
+from otherwords.model import measures
 from otherwords.model.reply import Reply
 from otherwords.model.windows import submit_in_windows, windows
 from otherwords.prompts.chat import Prompt
@@ -51,8 +52,7 @@ class Score(Reply):
 
     @property
     def perplexity(self) -> float | None:
-        mean = self.mean_logprob
-        return None if mean is None else math.exp(min(-mean, 700))  # More overflows a float.
+        return measures.perplexity(self.wait().tokens)
 
     def _logprobs(self) -> list[float]:
-        return [record.logprob for record in self.wait().tokens if record.logprob is not None]
+        return measures.known_logprobs(self.wait().tokens)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from otherwords.records import Alternative, Record
+from otherwords.records import UNKNOWN_ID, Alternative, Record
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -39,7 +39,7 @@ def record_row(index: int, record: Record) -> dict[str, Any]:
     top = record.alternatives[0] if record.alternatives else None
     return {
         "index": index,
-        "id": record.id,
+        "id": None if record.id == UNKNOWN_ID else record.id,
         "text": record.text,
         "bytes": record.bytes.hex(" "),
         **{name: getattr(record, name) for name in _FIGURES},

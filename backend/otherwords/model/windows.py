@@ -1,5 +1,6 @@
 """Score any number of tokens, in overlapping windows if the context cannot hold them all."""
 
+import itertools
 import threading
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,24 +9,25 @@ from otherwords.engine.protocol import Cancel, Engine, Listener, ModelInfo, Requ
 from otherwords.errors import OtherwordsError
 from otherwords.records import Ending
 
-Window = tuple[int, int, int]
-"""Where a window's context starts, where its scored tokens start, and where they end."""
 
-
-def windows(request: Request, info: ModelInfo) -> list[Window]:
-    """After the first, each window reads the last half context again before it scores more."""
-    given, total, size = (
-        len(request.prefix),
-        len(request.prefix) + len(request.forced),
-        info.context,
-    )
+def windows(request: Request, info: ModelInfo) -> list[range]:
+    """Which of the request's tokens, counted from the start of its prefix, each window scores."""
+    given, size = len(request.prefix), info.context
+    total = given + len(request.forced)
     if given >= size:
         request.check(info)
-    found = [(0, given, min(total, size))]
-    while (start := found[-1][2]) < total:
-        first = start - size // 2
-        found.append((first, start, min(total, first + size)))
-    return found
+    starts = [given, *range(size, total, size - size // 2)]
+    return [range(start, end) for start, end in itertools.pairwise([*starts, total])]
+
+
+def window_before(ids: tuple[int, ...], info: ModelInfo) -> tuple[int, ...]:
+    """What the model reads before the token that follows `ids`: all, or at least half a context."""
+    size, vocabulary = info.context, info.vocabulary
+    if len(ids) < size:
+        return ids
+    stride = size - size // 2
+    seen = ids[((len(ids) - size) // stride + 1) * stride :]
+    return (ids[0], *seen[1:]) if vocabulary.adds_bos and ids[0] == vocabulary.bos else seen
 
 
 def submit_in_windows(engine: Engine, request: Request, listener: Listener) -> Cancel:
@@ -68,9 +70,7 @@ class _Windowed:
 
 
 def _requests(request: Request, info: ModelInfo) -> Iterator[Request]:
-    ids, vocabulary = request.prefix + request.forced, info.vocabulary
-    for first, start, end in windows(request, info):
-        prefix = ids[first:start]
-        if vocabulary.adds_bos and ids[0] == vocabulary.bos:
-            prefix = (ids[0], *prefix[1:])
-        yield replace(request, prefix=prefix, forced=ids[start:end], kept=0)
+    ids = request.prefix + request.forced
+    for window in windows(request, info):
+        prefix = window_before(ids[: window.start], info)
+        yield replace(request, prefix=prefix, forced=ids[window.start : window.stop], kept=0)

@@ -4,6 +4,7 @@ import os
 import sys
 import threading
 import time
+from dataclasses import replace
 from pathlib import Path
 
 from otherwords.engine.llama import LocalEngine
@@ -51,7 +52,7 @@ class Worker:
             plain = update.records and not update.ending
             if plain and time.monotonic() - sent_at < _GROUP_SECONDS:
                 return
-            grouped = Update(tuple(held), update.ending, update.read, update.waiting)
+            grouped = replace(update, records=tuple(held))
             self._channel.send("answer", key, grouped)
             if held:
                 sent_at = time.monotonic()
