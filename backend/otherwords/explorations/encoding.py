@@ -1,16 +1,28 @@
 """An exploration's parts as JSON values. What is absent, or has its usual value, is left out."""
 
+from collections.abc import Iterable
 from dataclasses import fields
 from typing import Any
 
-from otherwords.explorations.tree import Exploration, MessageNode, Node, ReplyNode, Run, TokenNode
-from otherwords.records import Alternative, Ending, Record
+from otherwords.explorations.tree import (
+    Exploration,
+    MessageNode,
+    Node,
+    Part,
+    ReplyNode,
+    Run,
+    TokenNode,
+)
+from otherwords.records import UNKNOWN_ID, Alternative, Ending, Record
+from otherwords.sampling.settings import Settings
 
 Json = dict[str, Any]
 
 
 def encode_alternative(token: Alternative) -> Json:
     value: Json = {"id": token.id, "text": token.text}
+    if token.id == UNKNOWN_ID:
+        del value["id"]
     if token.bytes != token.text.encode():
         value["bytes"] = token.bytes.hex()
     if token.control:
@@ -52,6 +64,7 @@ def encode_node(node: Node) -> Json:
                 "system": node.system,
                 "template": node.template,
                 "lead": node.lead.hex(),
+                "window": node.window,
             }
     if node.ending:
         value["ending"] = encode_ending(node.ending)
@@ -59,14 +72,22 @@ def encode_node(node: Node) -> Json:
 
 
 def encode_run(run: Run) -> Json:
-    settings = {each.name: getattr(run.settings, each.name) for each in fields(run.settings)}
+    settings = run.settings and {f.name: getattr(run.settings, f.name) for f in fields(Settings)}
     return {"id": run.id, "model": run.model, "settings": settings}
 
 
+def encode_part(part: Part) -> tuple[str, Json]:
+    """The name of the list that a part belongs in, and its value."""
+    return ("runs", encode_run(part)) if isinstance(part, Run) else ("nodes", encode_node(part))
+
+
+def encode_parts(parts: Iterable[Part]) -> dict[str, list[Json]]:
+    lists: dict[str, list[Json]] = {"runs": [], "nodes": []}
+    for name, value in map(encode_part, parts):
+        lists[name].append(value)
+    return lists
+
+
 def encode_exploration(exploration: Exploration) -> Json:
-    return {
-        "mode": exploration.mode,
-        "shown": exploration.shown,
-        "runs": [encode_run(run) for run in exploration.runs.values()],
-        "nodes": [encode_node(node) for node in exploration.nodes.values()],
-    }
+    about = {"title": exploration.title, "mode": exploration.mode, "shown": exploration.shown}
+    return about | encode_parts(exploration.parts())

@@ -1,21 +1,199 @@
-"""The explorations that a page can come back to, after a reload or a lost connection."""
+"""Everyone's explorations. They save themselves as they change."""
 
-from collections import OrderedDict
+import asyncio
+import time
+import weakref
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TypeVar
 
-from otherwords.explorations.tree import Exploration
+from otherwords.errors import OtherwordsError
+from otherwords.explorations.database import Database, Edit, StorageError, Summary
+from otherwords.explorations.decoding import decode_exploration
+from otherwords.explorations.encoding import encode_part
+from otherwords.explorations.outline import searchable_text
+from otherwords.explorations.tree import Change, Exploration, Part, Removal, TokenNode, new_name
 
-_KEPT = 50
+_SAVE_SECONDS = 0.25
+_RETRY_SECONDS = 3.0
+_LISTED = 200
+T = TypeVar("T")
+
+
+@dataclass
+class _Filing:
+    """How an exploration in memory stands with the database."""
+
+    owner: str
+    revision: int = 0
+    """0 until it has been written. It is then written whole."""
+    changed: dict[int, Part] = field(default_factory=dict)
+    removed: set[int] = field(default_factory=set)
 
 
 class Library:
-    def __init__(self) -> None:
-        self._recent: OrderedDict[str, Exploration] = OrderedDict()
+    """Lives on the event loop. Tabs that open one exploration share one object, so never clash."""
 
-    def keep(self, exploration: Exploration) -> None:
-        self._recent[exploration.id] = exploration
-        self._recent.move_to_end(exploration.id)
-        if len(self._recent) > _KEPT:
-            self._recent.popitem(last=False)
+    def __init__(self, folder: Path) -> None:
+        self.problem: str | None = None
+        """Why saving fails, while it does. What is unsaved stays in memory, and is tried again."""
+        self.watchers: list[Callable[[], None]] = []
+        self._database = Database(folder)
+        self._thread = ThreadPoolExecutor(1, "otherwords-database")
+        self._filings: weakref.WeakKeyDictionary[Exploration, _Filing] = weakref.WeakKeyDictionary()
+        self._unsaved: set[Exploration] = set()
+        self._saving: asyncio.Task[None] | None = None
+        self._lock = asyncio.Lock()
 
-    def open(self, exploration_id: str) -> Exploration | None:
-        return self._recent.get(exploration_id)
+    def adopt(self, exploration: Exploration, owner: str, *, save: bool = False) -> Exploration:
+        """Look after an exploration. Unless `save` is set, it is stored only once it changes."""
+        self._filings[exploration] = _Filing(owner)
+        exploration.watchers.append(self._note)
+        if save:
+            self._schedule(exploration)
+        return exploration
+
+    def is_kept(self, exploration: Exploration) -> bool:
+        return exploration in self._unsaved or self._filings[exploration].revision > 0
+
+    def note_shown(self, exploration: Exploration, node_id: int) -> None:
+        exploration.shown = node_id
+        if self.is_kept(exploration):
+            self._schedule(exploration)
+
+    async def open(self, exploration_id: str, owner: str) -> Exploration | None:
+        async with self._lock:
+            found = self._in_memory(exploration_id, owner)
+            if found and (found in self._unsaved or len(found.watchers) > 1):
+                return found  # Otherwise another process may have added to it.
+            if not (stored := await self._run(self._database.read, exploration_id, owner)):
+                return None
+            if found and self._filings[found].revision == stored[1]:
+                return found
+            try:
+                exploration = await asyncio.to_thread(decode_exploration, stored[0])
+            except OtherwordsError as error:
+                raise OtherwordsError(f"the saved exploration is damaged ({error})") from None
+            if found:
+                self._start_over(found)
+            exploration.id = exploration_id
+            self._filings[self.adopt(exploration, owner)].revision = stored[1]
+            return exploration
+
+    async def search(self, owner: str, query: str = "") -> list[Summary]:
+        """The newest explorations whose title or text has every word of `query`."""
+        await asyncio.shield(self.save())  # A tab that closes must not interrupt a write.
+        words = query.casefold().split()[:20]
+        try:
+            stored = await self._run(self._database.search, owner, words, _LISTED)
+        except StorageError as error:
+            stored = []
+            self._report(str(error))
+        unsaved = {
+            each.id: Summary(each.id, each.title, each.mode, time.time())
+            for each in self._unsaved
+            if self._filings[each].owner == owner
+            and all(word in f"{each.title.casefold()} {searchable_text(each)}" for word in words)
+        }
+        return [*unsaved.values(), *(each for each in stored if each.id not in unsaved)]
+
+    async def delete(self, exploration_id: str, owner: str) -> None:
+        """Delete for good. If a tab that still has it goes on, that is saved as a new one."""
+        async with self._lock:
+            found = self._in_memory(exploration_id, owner)
+            if not found or self._filings[found].revision:
+                await self._run(self._database.delete, exploration_id, owner)
+            if found:
+                self._start_over(found)
+                self._unsaved.discard(found)
+
+    async def save(self) -> None:
+        """Write whatever has changed."""
+        async with self._lock:
+            try:
+                for exploration in list(self._unsaved):
+                    await self._save(exploration)
+                    self._report(None)
+            except StorageError as error:
+                self._report(str(error))
+
+    async def close(self) -> None:
+        await self.save()
+        await self._run(self._database.close)
+        self._thread.shutdown()
+
+    def _in_memory(self, exploration_id: str, owner: str) -> Exploration | None:
+        filings = self._filings.items()
+        return next((e for e, f in filings if (e.id, f.owner) == (exploration_id, owner)), None)
+
+    def _note(self, exploration: Exploration, change: Change) -> None:
+        filing = self._filings[exploration]
+        if isinstance(change, Removal):
+            filing.removed.update(change.ids)
+        elif change is not None:
+            filing.changed[change.id] = change
+        self._schedule(exploration)
+
+    def _schedule(self, exploration: Exploration) -> None:
+        self._unsaved.add(exploration)
+        if not self._saving or self._saving.done():
+            self._saving = asyncio.create_task(self._save_until_done())
+
+    async def _save_until_done(self) -> None:
+        while self._unsaved:
+            await asyncio.sleep(_RETRY_SECONDS if self.problem else _SAVE_SECONDS)
+            await self.save()
+
+    async def _save(self, exploration: Exploration) -> None:
+        filing = self._filings[exploration]
+        changed, removed = filing.changed, filing.removed
+        filing.changed, filing.removed = {}, set()
+        self._unsaved.discard(exploration)
+        edit = _edit(exploration, filing, changed, removed)
+        try:
+            written = await self._run(self._database.write, edit)
+        except StorageError:
+            filing.changed, filing.removed = changed | filing.changed, removed | filing.removed
+            self._unsaved.add(exploration)
+            raise
+        if written:
+            filing.revision += edit.counts
+        elif edit.counts:
+            # Another process has written to it, or it has expired. Neither version is lost.
+            self._start_over(exploration)
+            exploration.rename(f"{exploration.title} (copy)")
+
+    def _start_over(self, exploration: Exploration) -> None:
+        exploration.id = new_name()
+        self._filings[exploration] = _Filing(self._filings[exploration].owner)
+
+    def _report(self, problem: str | None) -> None:
+        if problem != self.problem:
+            self.problem = problem
+            for watcher in list(self.watchers):
+                watcher()
+
+    async def _run(self, work: Callable[..., T], *arguments: object) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self._thread, work, *arguments)
+
+
+def _edit(
+    exploration: Exploration, filing: _Filing, changed: dict[int, Part], removed: set[int]
+) -> Edit:
+    whole = filing.revision == 0
+    parts = exploration.parts() if whole else [p for p in changed.values() if exploration.has(p)]
+    # While tokens only stream in, the text for searches can wait.
+    settled = removed or any(not isinstance(part, TokenNode) or part.ending for part in parts)
+    return Edit(
+        exploration.id,
+        filing.owner,
+        exploration.title,
+        exploration.mode,
+        exploration.shown,
+        filing.revision,
+        [(part.id, *encode_part(part)) for part in parts],
+        list(removed),
+        searchable_text(exploration) if settled else None,
+    )
