@@ -52,6 +52,11 @@ export class Actions {
     return this.grow("extend", { node: node.id }, tokens ? { max_tokens: tokens } : {});
   }
 
+  async sample(token) {
+    if (await this.grow("sample", { token: token.id })) this.app.drawer.open("Tree");
+    if (onPhone()) this.app.view.pin(undefined);
+  }
+
   stop() {
     return this.ask("stop");
   }

@@ -6,6 +6,7 @@ import { Emitter } from "./emitter.js";
  */
 export class Activity extends Emitter {
   host;
+  site;
   /** The latest news of each run under way. */
   growing = new Map();
   /** Commands that will start a run, and have not been answered. */
@@ -28,6 +29,11 @@ export class Activity extends Emitter {
 
   get busy() {
     return this.#starting > 0 || this.growing.size > 0;
+  }
+
+  /** Whether the loaded model has the vocabulary that a node's ids belong to. */
+  canRead(node) {
+    return this.tree.replyOf(node)?.vocabulary === this.host?.model?.vocabulary;
   }
 
   growsAt(node) {
@@ -57,7 +63,10 @@ export class Activity extends Emitter {
       if (news.run === this.#followed) target = news.tip;
     }
     if (frame.snapshot) this.tree.reset(frame.snapshot);
-    else if (frame.nodes || frame.growth || target) this.tree.update(frame, target);
+    else if (frame.nodes || frame.removed || frame.growth || target)
+      this.tree.update(frame, target);
+    if (frame.about && !frame.snapshot) Object.assign(this.tree.about, frame.about);
+    this.site = frame.site ?? this.site;
     if (frame.host) {
       const before = this.host;
       this.host = frame.host;

@@ -1,90 +1,151 @@
-import { h } from "./dom.js";
+import { button, h, setText } from "./dom.js";
 import { label, percent, probabilityOf } from "./labels.js";
+import { writeText } from "./token.js";
 
-const same = (one, other) =>
-  one.id === undefined ? one.text === other.text && one.bytes === other.bytes : one.id === other.id;
+// Below this, what is left of a sum is rounding error.
+const NOISE = 1e-5;
+
+/** A saved response may give no ids, and then the bytes are all there is to go by. */
+const keyOf = (token) => token.id ?? `${token.bytes} ${token.text}`;
+
+/** The branch at a token's position that starts with another token, if there is one. */
+export function branchWith(tree, node, token) {
+  const starts = (each) => each.record && keyOf(each.record) === keyOf(token);
+  return tree.parentOf(node).children.find(starts);
+}
 
 /** A record's top alternatives, and the token itself if it is not among them. */
 export function rowsOf(record, limit) {
   const top = record.alternatives.slice(0, limit);
-  return top.some((each) => same(each, record)) ? top : [...top, record];
+  return top.some((each) => keyOf(each) === keyOf(record)) ? top : [...top, record];
 }
 
 /**
- * The alternatives at a token's position, as bars on a scale from 0 to 100%.
- * With `detailed`, each also has its chance after sampling.
+ * Tokens at one position, as bars on a scale from 0 to 100%. A token's row is kept from one
+ * showing to the next, so that new figures cost neither a click nor the keyboard's place.
  */
-export function bars(app, node, { detailed = false } = {}) {
-  const { record } = node;
-  if (record.logprob === undefined) {
-    return h(
-      "p",
-      { class: "ow-note" },
-      "Nothing comes before this token, so it has no probability.",
-    );
-  }
-  const rows = rowsOf(record, app.view.limit);
-  const sampled = detailed && record.sampler_probability !== undefined;
-  const rest = (figure) => Math.max(0, 1 - rows.reduce((sum, row) => sum + figure(row), 0));
-  const others = rest(probabilityOf);
-  const othersSampled = rest((row) => row.sampler_probability);
-  return h(
+export class Bars {
+  element = h("div", { class: "ow-bars" });
+  #rows = new Map();
+  #heading = h("span");
+  #head = h(
     "div",
-    { class: `ow-bars${sampled ? " ow-sampled" : ""}` },
-    sampled &&
-      h(
-        "div",
-        { class: "ow-row ow-row-head" },
-        ...["", "Token", "", "Model", "Sampler"].map((name) => h("span", {}, name)),
-      ),
-    ...rows.map((row) => alternativeRow(app, node, row, sampled)),
-    h(
-      "div",
-      { class: "ow-row ow-others" },
-      h("span"),
-      h("span", {}, "all others"),
-      bar(others),
-      // Below this, what is left of the sum is rounding error.
-      h("span", { class: "ow-number" }, others < 1e-5 ? "<0.001%" : percent(others)),
-      sampled &&
-        h("span", { class: "ow-number" }, othersSampled < 1e-5 ? "≈0%" : percent(othersSampled)),
-    ),
+    { class: "ow-row ow-row-head" },
+    ...["", "Token", "Model"].map((name) => h("span", {}, name)),
+    this.#heading,
   );
-}
+  #others = new Row(h("div", { class: "ow-row ow-others" }), "all others");
 
-function alternativeRow(app, node, token, sampled) {
-  const chance = probabilityOf(token);
-  const chosen = same(token, node.record);
-  const branch = app.tree
-    .parentOf(node)
-    .children.find((each) => each.record && same(each.record, token));
-  const cut = sampled && token.sampler_probability === 0;
-  const row = h(
-    "button",
-    {
-      type: "button",
-      class: "ow-row",
+  constructor(app, node, { detailed = false } = {}) {
+    Object.assign(this, { app, node, detailed });
+    this.element.classList.toggle("ow-with-tools", detailed && Boolean(app.biases));
+    this.show(rowsOf(node.record, app.view.limit));
+  }
+
+  /** With `whole`, the last row is the mass of all the other tokens. */
+  show(tokens, { heading = "Sampler", whole = true } = {}) {
+    const known = tokens.filter((token) => token.logprob !== undefined);
+    const sampled = this.detailed && known.some((each) => each.sampler_probability !== undefined);
+    const rest = (figure) => 1 - known.reduce((sum, token) => sum + figure(token), 0);
+    const parts = known.map((token) => this.#row(token, sampled).holder);
+    if (known.length && whole) {
+      const [model, sampler] = [rest(probabilityOf), rest((each) => each.sampler_probability)];
+      this.#others.draw(model, model < NOISE ? "<0.001%" : percent(model));
+      this.#others.drawSampler(sampled && sampler, sampler < NOISE ? "≈0%" : percent(sampler));
+      parts.push(this.#others.holder);
+    }
+    if (sampled) parts.unshift(this.#head);
+    if (!known.length && whole) parts.push(h("p", { class: "ow-note" }, this.#whyNone()));
+    setText(this.#heading, heading);
+    const digits = Math.max(2, ...known.map(({ rank }) => String(rank ?? 0).length));
+    this.element.style.setProperty("--digits", digits);
+    this.element.classList.toggle("ow-sampled", sampled);
+    this.#arrange(parts);
+  }
+
+  /** Show where a token leads. `text` is what follows it. */
+  preview(id, text, { ends = false, done = true } = {}) {
+    const ahead = this.#rows.get(id)?.ahead;
+    if (!ahead) return;
+    if (text !== ahead.textContent) writeText(ahead, text);
+    if (text) ahead.dataset.lookahead = text;
+    else delete ahead.dataset.lookahead;
+    ahead.dataset.state = ends ? "ends" : done ? "done" : "running";
+  }
+
+  #whyNone() {
+    return this.node.record.origin === "sampled"
+      ? "The saved response gives no probability for this token."
+      : "Nothing comes before this token, so it has no probability.";
+  }
+
+  #arrange(parts) {
+    const { children } = this.element;
+    if (parts.length === children.length && parts.every((part, at) => part === children[at]))
+      return;
+    for (const child of [...children]) if (!parts.includes(child)) child.remove();
+    for (const [at, part] of parts.entries()) {
+      if (children[at] !== part) this.element.insertBefore(part, children[at] ?? null);
+    }
+  }
+
+  #row(token, sampled) {
+    const key = keyOf(token);
+    if (!this.#rows.has(key)) this.#rows.set(key, this.#newRow(token));
+    const row = this.#rows.get(key);
+    const [chance, after] = [probabilityOf(token), token.sampler_probability];
+    row.draw(chance, percent(chance));
+    const cut = token.cut_by ? `cut: ${token.cut_by.replace("temperature", "temp.")}` : "cut";
+    row.drawSampler(sampled && after, after === 0 ? cut : percent(after));
+    setText(row.rank, token.rank?.toLocaleString("en") ?? "");
+    row.element.classList.toggle("ow-is-cut", sampled && after === 0);
+    row.element.dataset.probability = chance;
+    if (sampled) row.element.dataset.samplerProbability = after;
+    return row;
+  }
+
+  #newRow(token) {
+    const { app, node } = this;
+    const chosen = keyOf(token) === keyOf(node.record);
+    const explored = !chosen && branchWith(app.tree, node, token);
+    const pick = () => {
+      const branch = branchWith(app.tree, node, token);
+      if (branch) app.view.choose(branch);
+      else app.actions?.branch(node, token.id ?? token.text);
+    };
+    const element = button("", pick, {
+      class: `ow-row${explored ? " ow-explored" : ""}`,
       tabindex: chosen ? 0 : -1,
       title: token.id !== undefined && `id ${token.id}`,
       "aria-current": chosen && "true",
-      "aria-disabled": !branch && !app.actions && "true",
+      "aria-disabled": !chosen && !explored && !app.actions && "true",
       "data-alternative-id": token.id ?? "",
-      "data-probability": chance,
-      click: () => (branch ? app.view.choose(branch) : app.actions?.branch(node, token.id)),
-    },
-    h("span", { class: "ow-rank" }, token.rank?.toLocaleString("en")),
-    h("bdi", { class: "ow-label", dir: "ltr" }, label(token)),
-    bar(chance),
-    h("span", { class: "ow-number" }, percent(chance)),
-    sampled && h("span", { class: "ow-number" }, cut ? "cut" : percent(token.sampler_probability)),
-  );
-  row.classList.toggle("ow-is-cut", cut);
-  row.classList.toggle("ow-explored", Boolean(branch) && !chosen);
-  return row;
+    });
+    const row = new Row(element, h("bdi", { class: "ow-label", dir: "ltr" }, label(token)));
+    if (this.detailed && app.biases?.applyAt(node)) row.holder.append(...app.biases.tools(token));
+    return row;
+  }
 }
 
-function bar(chance) {
-  const fill = h("span");
-  fill.style.width = `${chance * 100}%`;
-  return h("span", { class: "ow-bar" }, fill);
+class Row {
+  constructor(element, name) {
+    this.element = element;
+    this.rank = h("span", { class: "ow-rank" });
+    this.ahead = h("span", { class: "ow-ahead" });
+    [this.model, this.sampler] = [0, 1].map(() => h("span", { class: "ow-number" }));
+    this.track = h("span", { class: "ow-track" }, name, this.ahead);
+    element.append(this.rank, this.track, this.model, this.sampler);
+    this.holder = h("div", { class: "ow-option" }, element);
+  }
+
+  draw(chance, text) {
+    this.track.style.setProperty("--model", Math.max(0, chance));
+    setText(this.model, text);
+  }
+
+  drawSampler(chance, text) {
+    this.sampler.hidden = chance === false;
+    this.track.style.setProperty("--sampler", Math.max(0, chance || 0));
+    setText(this.sampler, chance === false ? "" : text);
+  }
 }

@@ -1,4 +1,4 @@
-import { bars } from "./bars.js";
+import { Bars } from "./bars.js";
 import { h } from "./dom.js";
 
 // A pointer that is only passing goes through the card to the line below. One that rests may enter.
@@ -45,6 +45,7 @@ export class Card {
     this.node = undefined;
     this.element.hidden = true;
     this.element.replaceChildren();
+    this.app.view.emit("hover");
   }
 
   #show(node, pointer) {
@@ -60,8 +61,8 @@ export class Card {
     this.anchor.classList.add("ow-is-hovered");
     this.element.classList.remove("ow-solid");
     this.solidTimer = setTimeout(() => this.element.classList.add("ow-solid"), SOLID_AFTER_MS);
-    this.element.append(bars(this.app, node));
-    this.app.view.emit("card", node, this.element);
+    this.element.append(new Bars(this.app, node).element);
+    this.app.view.emit("hover", node, this.element);
     this.element.hidden = false;
     this.#place(box);
   }

@@ -7,16 +7,19 @@ const MEASURES = {
     value: (record) => -probabilityOf(record),
     limits: [-0.9, -0.6, -0.3, -0.1, -0.01],
     names: ["≥90%", "≥60%", "≥30%", "≥10%", "≥1%", "<1%"],
+    meaning: "The model's own chance for each token.",
   },
   entropy: {
     value: (record) => bits(record.entropy),
     limits: [0.5, 1, 2, 4, 6],
     names: ["≤0.5", "≤1", "≤2", "≤4", "≤6", ">6 bits"],
+    meaning: "How unsure the model was at each token, whichever it chose.",
   },
   rank: {
     value: (record) => record.rank ?? Number.NaN,
     limits: [1, 2, 5, 10, 100],
     names: ["1st", "2nd", "≤5", "≤10", "≤100", ">100"],
+    meaning: "Each token's place among all that could have stood there.",
   },
 };
 
@@ -28,12 +31,12 @@ export function levelOf(record, measure) {
 }
 
 export function mountLegend({ refs, view }) {
-  const draw = () =>
-    refs.scale.replaceChildren(
-      ...MEASURES[view.measure].names.map((name, level) =>
-        h("span", { "data-level": level }, name),
-      ),
-    );
+  function draw() {
+    const { names, meaning } = MEASURES[view.measure];
+    refs.scale.replaceChildren(...names.map((name, at) => h("span", { "data-level": at }, name)));
+    refs.measureMeaning.textContent = meaning;
+  }
+
   refs.measure.addEventListener("change", () => view.colourBy(refs.measure.value));
   view.on("measure", draw);
   draw();

@@ -1,6 +1,10 @@
 import { onSubmit, setText, submitOnEnter } from "./dom.js";
 
-const PLACEHOLDERS = { chat: "Message…", complete: "Text for the model to continue…" };
+const PLACEHOLDERS = {
+  chat: "Message…",
+  complete: "Text for the model to continue…",
+  score: "Text to score…",
+};
 
 /** The message box, Send and Stop, and the word on what is being waited for. */
 export function mountComposer({ refs, tree, activity, actions, controls }) {
@@ -14,6 +18,8 @@ export function mountComposer({ refs, tree, activity, actions, controls }) {
   function status() {
     const news = [...activity.growing.values()];
     if (news.some((each) => each.waiting)) return "Waiting for room in the model's cache…";
+    const scored = news.find((each) => each.scored !== null)?.scored;
+    if (scored !== undefined) return `Scoring: ${Math.floor(scored * 100)}%`;
     const read = news.find((each) => each.read)?.read;
     return read ? `Reading the prompt: ${Math.floor(read * 100)}%` : "";
   }
@@ -35,6 +41,7 @@ export function mountComposer({ refs, tree, activity, actions, controls }) {
       ? /enable_thinking|<think>/.test(template)
       : activity.host?.model?.thinks;
     message.placeholder = PLACEHOLDERS[mode];
+    refs.upload.hidden = mode !== "score";
     refs.think.hidden = mode !== "chat" || !thinks;
   }
 

@@ -3,6 +3,8 @@ import { Emitter } from "./emitter.js";
 const LOST = "the connection to Otherwords is lost; check that it is still running";
 const RETRY_MS = 1000;
 
+const refusal = (message) => Object.assign(new Error(message), { refused: true });
+
 /**
  * The socket to the server. Emits "open", "close", and "frame" with each frame.
  * If a frame is missed it connects again, and whoever hears "open" asks for a snapshot.
@@ -29,12 +31,12 @@ export class Connection extends Emitter {
       });
       this.emit("frame", { ...frame, answers });
       for (const { error, result, resolve, reject } of answers) {
-        if (error) reject(new Error(error));
+        if (error) reject(refusal(error));
         else resolve(result);
       }
     };
     socket.onclose = () => {
-      for (const { reject } of this.#asked.values()) reject(new Error(LOST));
+      for (const { reject } of this.#asked.values()) reject(refusal(LOST));
       this.#asked.clear();
       this.emit("close", LOST);
       setTimeout(() => this.connect(), RETRY_MS);
@@ -44,7 +46,7 @@ export class Connection extends Emitter {
   /** Run one of the server's commands. `notes` come back with its answer, in the frame. */
   ask(command, values = {}, notes = {}) {
     return new Promise((resolve, reject) => {
-      if (this.#socket.readyState !== WebSocket.OPEN) return reject(new Error(LOST));
+      if (this.#socket.readyState !== WebSocket.OPEN) return reject(refusal(LOST));
       this.#asked.set(++this.#keys, { resolve, reject, ...notes });
       this.#socket.send(JSON.stringify([this.#keys, command, values]));
     });

@@ -37,6 +37,7 @@ export class Controls extends Emitter {
     const seedText = (seed ?? "").trim();
     return {
       ...numbers,
+      logit_bias: this.app.biases.pairs,
       seed: /^-?\d{1,15}$/.test(seedText) ? Number(seedText) : seedText || null,
       stop: (stop ?? "").split(/\r?\n/).filter(Boolean).map(unescaped),
     };

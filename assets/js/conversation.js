@@ -16,6 +16,7 @@ export class Conversation {
     view.on("measure", () => {
       for (const turn of this.turns) turn.recolour?.();
     });
+    view.on("go", (node) => this.scrollTo(node));
     view.on("pin", (node, before) => this.#markPin(node, before));
     app.activity?.on("host", () => {
       for (const turn of this.turns) turn.footer?.forget();
@@ -70,7 +71,8 @@ export class Conversation {
     }
     this.#markPin(this.app.view.pinned);
     this.#refresh();
-    if (from < tree.path.length) this.#keepEndInView();
+    // A text that is being scored is read from its start.
+    if (from < tree.path.length && tree.about.mode !== "score") this.#keepEndInView();
   }
 
   #refresh() {

@@ -12,6 +12,10 @@ const EXAMPLES = {
     ["The nurse said that", "Compare “she” and “he” at the first token."],
     ["The engineer said that", "And now?"],
   ],
+  score: [
+    ["To be, or not to be, that is the banana.", "Find the word that it did not expect."],
+    ["The Eiffel Tower is in Rome, the capital of Italy.", "One surprise, and then none."],
+  ],
 };
 
 export function mountExamples({ refs, tree, actions }) {

@@ -1,5 +1,6 @@
-import { bars } from "./bars.js";
+import { Bars } from "./bars.js";
 import { h, onPhone, onSubmit } from "./dom.js";
+import { Emitter } from "./emitter.js";
 import { bits, label, percent, probabilityOf } from "./labels.js";
 
 const ORIGINS = { sampled: "sampled", forced: "forced by you", scored: "given text" };
@@ -22,6 +23,11 @@ const FIGURES = [
     "Its place among all the tokens of the vocabulary, where 1 is the likeliest.",
   ],
   [
+    "Surprisal",
+    (record) => record.logprob !== undefined && `${Math.abs(bits(record.logprob)).toFixed(2)} bits`,
+    "How unlikely this token was: each bit halves its probability.",
+  ],
+  [
     "Entropy",
     (record) => record.entropy !== undefined && `${bits(record.entropy).toFixed(2)} bits`,
     "How unsure the model was here: each bit doubles the number of equally likely choices.",
@@ -34,42 +40,57 @@ const FIGURES = [
   ["Id", (record) => record.id?.toString(), "The token's number in the model's vocabulary."],
 ];
 
-/** The pinned token in full. */
-export function mountInspector(app) {
-  const { refs, view, tree, actions, conversation } = app;
+/** The pinned token in full. Emits "draw" when it has new bars. */
+export class Inspector extends Emitter {
+  bars;
 
-  function draw() {
+  constructor(app) {
+    super();
+    this.app = app;
+    const { refs, view, actions } = app;
+    view.on("pin", () => this.#draw());
+    view.on("limit", () => this.#draw());
+    refs.before.addEventListener("click", () => this.#move(-1));
+    refs.after.addEventListener("click", () => this.#move(1));
+    refs.unpin.addEventListener("click", () => view.pin(undefined));
+    refs.sample.addEventListener("click", () => actions.sample(view.pinned));
+    onSubmit(refs.ownForm, () => actions.branch(view.pinned, refs.own.value));
+    refs.ownForm.hidden = !actions;
+  }
+
+  #draw() {
+    const { refs, view, conversation } = this.app;
     const node = view.pinned;
     const hadFocus = refs.bars.contains(document.activeElement);
     refs.inspector.classList.toggle("ow-has-pin", Boolean(node));
-    refs.bars.replaceChildren(node ? bars(app, node, { detailed: true }) : "");
-    if (!node) return;
-    const { record } = node;
-    refs.pinnedLabel.textContent = label(record);
-    refs.pinnedOrigin.textContent = ORIGINS[record.origin];
-    refs.figures.replaceChildren(
-      ...FIGURES.map(([name, write, meaning]) =>
-        h("div", { title: meaning }, h("dt", {}, name), h("dd", {}, write(record) || "–")),
-      ),
-    );
-    if (hadFocus) refs.bars.querySelector("[aria-current]")?.focus({ preventScroll: true });
-    if (onPhone()) conversation.scrollTo(node);
+    refs.own.value = "";
+    refs.pinnedNote.textContent = "";
+    this.bars = node && new Bars(this.app, node, { detailed: true });
+    refs.bars.replaceChildren(this.bars?.element ?? "");
+    if (node) {
+      const { record } = node;
+      refs.pinnedLabel.textContent = label(record);
+      refs.pinnedOrigin.textContent = ORIGINS[record.origin];
+      refs.figures.replaceChildren(
+        ...FIGURES.map(([name, write, meaning]) =>
+          h(
+            "div",
+            { title: meaning },
+            h("dt", {}, name),
+            h("dd", {}, write(record) || "–"),
+            h("dd", { class: "ow-meaning" }, meaning),
+          ),
+        ),
+      );
+      if (hadFocus) refs.bars.querySelector("[aria-current]")?.focus({ preventScroll: true });
+      if (onPhone()) conversation.scrollTo(node);
+    }
+    this.emit("draw");
   }
 
-  function move(step) {
+  #move(step) {
+    const { tree, view } = this.app;
     const node = tree.tokenBeside(view.pinned.depth, step);
-    if (!node) return;
-    view.pin(node);
-    conversation.scrollTo(node);
+    if (node) view.goTo(node);
   }
-
-  view.on("pin", draw);
-  view.on("limit", draw);
-  refs.before.addEventListener("click", () => move(-1));
-  refs.after.addEventListener("click", () => move(1));
-  refs.unpin.addEventListener("click", () => view.pin(undefined));
-  refs.ownForm.hidden = !actions;
-  onSubmit(refs.ownForm, async () => {
-    if (await actions.branch(view.pinned, refs.own.value)) refs.own.value = "";
-  });
 }

@@ -19,8 +19,7 @@ export function mountKeyboard({ refs, tree, view, conversation }) {
 
   function goTo(node) {
     if (!node) return;
-    view.pin(node);
-    conversation.scrollTo(node);
+    view.goTo(node);
     makeStop(node).focus({ preventScroll: true });
   }
 
@@ -76,7 +75,6 @@ export function mountKeyboard({ refs, tree, view, conversation }) {
     if (node) view.pin(node);
   });
   view.on("pin", makeStop);
-  view.on("go", goTo);
   tree.on("path", (from) => {
     if (view.pinned) makeStop(view.pinned);
     if (view.pinned || (stop?.isConnected && stop === document.activeElement)) return;

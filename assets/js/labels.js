@@ -37,8 +37,8 @@ export function percent(chance) {
 
 export const bits = (nats) => nats / Math.LN2;
 
-export const count = (number, noun) =>
-  `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+export const count = (number, noun, plural = `${noun}s`) =>
+  `${number.toLocaleString("en")} ${number === 1 ? noun : plural}`;
 
 /** An error's message, as a sentence. A setting's own name keeps its spelling. */
 export function sentence(message) {
@@ -46,7 +46,10 @@ export function sentence(message) {
   return `${named ? message : message[0].toUpperCase() + message.slice(1)}.`;
 }
 
-export function endingText({ reason, detail }) {
+export function endingText({ ending, record }) {
+  if (!ending) return "Unfinished";
+  const { reason, detail } = ending;
+  if (reason === "length" && record?.origin === "scored") return "The given text ends here";
   switch (reason) {
     case "end":
       return "The model ended its reply";

@@ -1,18 +1,27 @@
 import { Actions } from "./actions.js";
 import { Activity } from "./activity.js";
+import { Biases } from "./biases.js";
 import { mountComposer } from "./composer.js";
 import { Connection } from "./connection.js";
 import { Controls } from "./controls.js";
 import { refsIn } from "./dom.js";
+import { Drawer } from "./drawer.js";
 import { mountExamples } from "./examples.js";
+import { mountFiles } from "./files.js";
+import { mountLibrary } from "./library.js";
 import { mountNavigation } from "./navigation.js";
 import { Notice } from "./notice.js";
 import { mountPicker } from "./picker.js";
+import { mountPreviews } from "./previews.js";
 import { mountReader } from "./reader.js";
+import { mountTable } from "./table.js";
 import { Tree } from "./tree.js";
+import { mountTreeView } from "./tree-view.js";
+import { mountUncertainty } from "./uncertainty.js";
 import { View } from "./view.js";
+import { mountWhatIf } from "./what-if.js";
 
-const PANELS = ["header", "chat", "inspector"];
+const PANELS = ["header", "chat", "drawer", "inspector"];
 const triggers = new Map();
 
 /** Gradio calls this as it draws each panel. The page starts once all are there. */
@@ -29,9 +38,18 @@ async function start() {
   app.notice = new Notice(app);
   app.activity = new Activity(app);
   app.actions = new Actions(app);
+  app.biases = new Biases(app);
   app.controls = new Controls(app, triggers.get("header"));
   app.controls.on("change", () => app.view.limitTo(app.controls.values.top_n));
   mountReader(app);
+  app.drawer = new Drawer(app);
+  mountUncertainty(app);
+  mountTreeView(app);
+  mountTable(app);
+  mountWhatIf(app);
+  mountPreviews(app);
+  mountLibrary(app);
+  mountFiles(app);
   mountComposer(app);
   mountExamples(app);
   mountPicker(app);

@@ -9,14 +9,14 @@ export class MessageTurn {
     const chat = app.tree.about.mode === "chat";
     this.text = h("div", { class: "ow-text", dir: "auto" }, chat && node.text);
     this.fork = h("span");
-    this.edit = app.actions && button("Edit", () => this.#startEditing());
+    this.edit = app.actions && node.text && button("Edit", () => this.#startEditing());
     this.body = h(
       "div",
       { class: "ow-said" },
       this.text,
       h("div", { class: "ow-tools" }, this.fork, this.edit),
     );
-    const who = h("div", { class: "ow-who" }, chat ? "You" : "Prompt");
+    const who = h("div", { class: "ow-who" }, chat ? "You" : "");
     this.element = h("div", { class: "ow-turn ow-message" }, who, this.body);
     this.drawFork();
   }

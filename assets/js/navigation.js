@@ -1,60 +1,84 @@
+const MODES_TEXT = { chat: "New chat", complete: "New text", score: "New text" };
+
 /** Which exploration is open, and in which mode. The address names it, so a reload keeps it. */
 export function mountNavigation(app) {
   const { refs, tree, activity, actions, connection, controls, notice } = app;
+  /** The mode for an empty page. */
+  let preferred = "chat";
+  /** The link of a supplied exploration, until the visitor changes it and so has their own. */
+  let supplied;
   let reported;
 
   function setMode(mode) {
-    tree.about.mode = mode;
+    preferred = tree.about.mode = mode;
     for (const each of refs.modes.children) each.ariaPressed = String(each.dataset.mode === mode);
-    refs.fresh.textContent = mode === "chat" ? "New chat" : "New text";
+    refs.fresh.textContent = MODES_TEXT[mode];
     tree.emit("mode");
   }
 
   async function startAfresh(mode) {
     notice.clear();
-    if (!tree.empty && !(await actions.ask("visit"))) return;
+    if (tree.about.title && !(await actions.ask("visit"))) return;
     setMode(mode);
     refs.message.focus({ preventScroll: true });
   }
 
-  async function visit(exploration) {
-    const { mode } = tree.about;
-    const answer = await actions.ask("visit", { exploration });
-    if (!answer) return;
-    if (exploration && !answer.found) notice.show("that exploration is no longer here");
-    setMode(tree.empty ? mode : tree.about.mode);
+  async function visitNamed() {
+    let exploration;
+    try {
+      exploration = decodeURIComponent(location.hash.slice(1)) || null;
+    } catch {
+      exploration = location.hash.slice(1);
+    }
+    const answer = await actions.ask("visit", { exploration }, { link: exploration });
+    if (exploration && answer && !answer.found)
+      notice.show("that exploration is not here; it may have been deleted");
+  }
+
+  function opened(link) {
+    supplied = link?.startsWith("shared/") ? link : undefined;
+    setMode(tree.empty ? preferred : tree.about.mode);
     const reply = tree.path.findLast((node) => node.kind === "reply");
-    if (reply && mode === "chat")
+    if (reply && tree.about.mode === "chat") {
       controls.set({ system: reply.system, template: reply.template ?? "" });
+    }
   }
 
-  function remember() {
-    const hash = tree.empty ? "" : `#${tree.about.id}`;
+  function noteAddress() {
+    const hash = tree.empty ? "" : `#${encodeURI(supplied ?? tree.about.id)}`;
     if (hash !== location.hash) history.replaceState(null, "", hash || location.href.split("#")[0]);
-    const shown = `${tree.about.id} ${tree.leaf.id} ${activity.growing.size}`;
-    const settled = !activity.growing.size || !reported?.endsWith(` ${activity.growing.size}`);
-    if (tree.empty || shown === reported || !settled) return;
-    reported = shown;
-    connection.ask("show", { node: tree.leaf.id }).catch(() => {});
   }
 
-  const named = () => location.hash.slice(1) || null;
+  /** Tell the server which path is on show: when that changes at a fork, not for each token. */
+  function reportPath(from) {
+    const fork = tree.path.slice(from).findLast((node) => tree.parentOf(node).children.length > 1);
+    if (!fork || fork === reported || !tree.about.id) return;
+    reported = fork;
+    connection.ask("show", { node: fork.id }).catch(() => {});
+  }
+
   connection.on("open", () => {
     notice.clear();
-    visit(named());
+    visitNamed();
   });
   connection.on("close", (message) => notice.show(message));
-  addEventListener("hashchange", () => visit(named()));
-  tree.on("path", () => tree.about.id && remember());
+  connection.on("frame", ({ snapshot, nodes, removed, answers }) => {
+    if (snapshot) opened(answers.find(({ link }) => link)?.link);
+    else if (nodes || removed) supplied = undefined;
+    if (tree.about.id) noteAddress();
+  });
+  addEventListener("hashchange", visitNamed);
+  tree.on("path", reportPath);
+  tree.on("fork", (node) => reportPath(node.depth));
   activity.on("host", (before) => {
     const { model } = activity.host;
-    const changed = model && model.name !== before?.model?.name;
-    if (changed && tree.empty)
-      setMode(model.template || controls.setup.template ? "chat" : "complete");
+    if (!model || model.name === before?.model?.name || !tree.empty) return;
+    if (!model.template && !controls.setup.template && preferred === "chat") setMode("complete");
+    else if (model.template && before?.model && !before.model.template) setMode("chat");
   });
   refs.modes.addEventListener("click", ({ target }) => {
-    if (target.dataset.mode && target.dataset.mode !== tree.about.mode)
-      startAfresh(target.dataset.mode);
+    const { mode } = target.dataset;
+    if (mode && mode !== tree.about.mode) startAfresh(mode);
   });
   refs.fresh.addEventListener("click", () => startAfresh(tree.about.mode));
   setMode("chat");

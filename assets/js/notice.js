@@ -19,7 +19,18 @@ export class Notice {
     this.#keepUntil = kind === "range" ? performance.now() + RANGE_NOTICE_MS : 0;
     this.refs.notice.dataset.kind = kind;
     this.refs.notice.hidden = false;
+    this.refs.noticeAction.hidden = true;
     this.refs.noticeText.textContent = sentence(message);
+  }
+
+  /** Say something, with a button that answers it. */
+  offer(message, name, act) {
+    this.show(message, "warning");
+    const onclick = () => {
+      this.clear();
+      act();
+    };
+    Object.assign(this.refs.noticeAction, { hidden: false, textContent: name, onclick });
   }
 
   clear() {

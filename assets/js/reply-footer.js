@@ -10,7 +10,8 @@ export class ReplyFooter {
   constructor(app, turn) {
     this.app = app;
     this.turn = turn;
-    const { actions } = app;
+    // A saved response has no prompt to go on from.
+    const actions = turn.node.vocabulary && app.actions;
     this.fork = h("span");
     this.ending = h("span", { class: "ow-ending" });
     this.facts = h("span");
@@ -21,15 +22,16 @@ export class ReplyFooter {
           button("Step", () => actions.extend(turn.last, 1), { title: "Add one token" }),
         ]
       : [];
-    const live = actions
-      ? [
-          button("Regenerate", () => actions.regenerate(turn.node)),
-          button("Prompt", (event) => this.#togglePrompt(event.target), {
-            "aria-expanded": "false",
-            title: "Show exactly what the model read",
-          }),
-        ]
-      : [];
+    const live =
+      actions && app.tree.about.mode !== "score"
+        ? [
+            button("Regenerate", () => actions.regenerate(turn.node)),
+            button("Prompt", (event) => this.#togglePrompt(event.target), {
+              "aria-expanded": "false",
+              title: "Show exactly what the model read",
+            }),
+          ]
+        : [];
     const copy = button("Copy", (event) => this.#copy(event.target));
     this.element = h(
       "div",
@@ -56,8 +58,7 @@ export class ReplyFooter {
     const state = growing ? `growing ${last.run}` : `${last.id} ${JSON.stringify(last.ending)}`;
     if (state === this.#state) return;
     this.#state = state;
-    const ending = last.ending ? endingText(last.ending) : "Unfinished";
-    setText(this.ending, growing ? "Writing…" : ending);
+    setText(this.ending, growing ? "Writing…" : endingText(last));
     this.ending.classList.toggle("ow-problem", !growing && last.ending?.reason === "error");
     setText(this.facts, this.#facts(growing));
     for (const each of this.onward) each.hidden = !growing && last.ending?.reason === "end";
@@ -67,12 +68,15 @@ export class ReplyFooter {
   #facts(growing) {
     const { tree, activity } = this.app;
     const { drawn, last } = this.turn;
+    const { window } = this.turn.node;
     const runs = [...new Set(drawn.map(({ node }) => node.run))].map((id) => tree.runs.get(id));
-    const seeds = new Set(runs.map((run) => run.settings.seed).filter((seed) => seed !== null));
+    const seeds = new Set(runs.map((run) => run.settings?.seed).filter(Number.isFinite));
     const models = new Set(runs.map((run) => run.model));
     const facts = [
       !growing && last.kind === "token" && count(drawn.length, "token"),
       seeds.size && `seed ${[...seeds].slice(-3).join(", then ")}`,
+      window &&
+        `scored in overlapping windows of ${count(window, "token")}, so each token saw at least half that many`,
       (models.size > 1 || !models.has(activity?.host?.model?.name)) && [...models].join(", then "),
     ];
     return facts.flatMap((fact) => (fact ? [` · ${fact}`] : [])).join("");
@@ -95,7 +99,14 @@ export class ReplyFooter {
       const text = h("div", { class: "ow-text" });
       for (const element of elements) text.append(element);
       this.prompt.replaceChildren(
-        h("p", {}, `The model read ${count(tokens.length, "token")}.`),
+        h(
+          "div",
+          { class: "ow-tools" },
+          `The model read ${count(tokens.length, "token")}.`,
+          button("Score these tokens", () =>
+            this.app.actions.grow("score_prompt", { reply: this.turn.node.id }),
+          ),
+        ),
         text,
       );
     }

@@ -8,7 +8,8 @@ import { keepClusterWhole, tokenElement, writeText } from "./token.js";
 export class ReplyTurn {
   /** For each token: its node, its element, and its fork's switch, if any. */
   drawn = [];
-  #cut;
+  #cut = [];
+  #cutAt;
   #foldedByUser = false;
 
   constructor(app, node) {
@@ -89,14 +90,22 @@ export class ReplyTurn {
   }
 
   refresh() {
-    const last = this.drawn.at(-1);
-    const cut = last?.node.ending?.cut ? last : undefined;
-    if (cut !== this.#cut) {
-      if (this.#cut) writeText(this.#cut.element, this.#cut.node.record.text);
-      if (cut) writeText(cut.element, cut.node.record.text, cut.node.ending.cut);
-      this.#cut = cut;
-    }
+    if (this.#cutAt !== (this.last.ending?.cut ? this.last : undefined)) this.#drawCut();
     this.footer.refresh();
+  }
+
+  /** Strike out what the last tokens have of a stop string, and restore any that no longer do. */
+  #drawCut() {
+    for (const { element, node } of this.#cut.splice(0)) writeText(element, node.record.text);
+    let cut = this.last.ending?.cut;
+    this.#cutAt = cut ? this.last : undefined;
+    for (let at = this.drawn.length - 1; at >= 0 && cut > 0; at--) {
+      const { element, node } = this.drawn[at];
+      if (node.record.control) continue;
+      writeText(element, node.record.text, cut);
+      this.#cut.push(this.drawn[at]);
+      cut -= new TextEncoder().encode(node.record.text).length;
+    }
   }
 
   /** The element at which a token's character begins: a switch must not split a character. */

@@ -6,7 +6,7 @@ export const ROOT = 0;
  * The page's copy of an exploration, and the path through it that is on show.
  *
  * Emits "path" with the depth from which the path is new, "fork" with a node on the path that
- * has gained a sibling, and "reset" when it holds another exploration.
+ * has gained or lost a sibling, and "reset" when it holds another exploration.
  */
 export class Tree extends Emitter {
   constructor() {
@@ -46,9 +46,9 @@ export class Tree extends Emitter {
   }
 
   /** Take in new and changed nodes, and then show the path through `target`, if given. */
-  update({ runs = [], nodes = [] }, target) {
+  update({ runs = [], nodes = [], removed = [] }, target) {
     for (const run of runs) this.runs.set(run.id, run);
-    const forks = new Set();
+    const forks = new Set(removed.map((id) => this.#remove(this.nodes.get(id))));
     for (const node of nodes) {
       const known = this.nodes.get(node.id);
       if (known) {
@@ -59,12 +59,37 @@ export class Tree extends Emitter {
       Object.assign(node, { depth: parent.depth + 1, children: [] });
       if (node.kind === "token") node.reply = parent.reply ?? parent.id;
       this.nodes.set(node.id, node);
-      if (parent.children.push(node) > 1) forks.add(parent);
+      if (parent.children.push(node) === 1) continue;
+      parent.children.sort((one, other) => one.id - other.id);
+      forks.add(parent);
     }
     this.reveal(this.nodes.get(target) ?? this.leaf);
     for (const parent of forks) {
-      if (this.shows(parent)) this.emit("fork", this.path[parent.depth + 1]);
+      if (parent?.children.length && this.shows(parent)) this.emit("fork", this.next(parent));
     }
+  }
+
+  /** The child that follows a node when its path is shown. */
+  next(node) {
+    return node.chosen ?? node.children[0];
+  }
+
+  /** Take out a branch, and give the node that it grew from. */
+  #remove(start) {
+    if (!start) return undefined;
+    const parent = this.parentOf(start);
+    parent.children.splice(parent.children.indexOf(start), 1);
+    if (parent.chosen === start) parent.chosen = undefined;
+    const branch = [start];
+    for (const node of branch) {
+      this.nodes.delete(node.id);
+      branch.push(...node.children);
+    }
+    if (this.shows(start)) {
+      this.path.length = start.depth;
+      this.reveal(parent);
+    }
+    return parent;
   }
 
   /** Show the path through a node. Below it, each fork keeps the branch that it last showed. */
@@ -76,7 +101,10 @@ export class Tree extends Emitter {
     }
     const from = joint === node ? this.path.length : joint.depth + 1;
     this.path.length = from;
-    while (this.leaf.children.length) this.path.push(this.leaf.chosen ?? this.leaf.children[0]);
+    while (this.leaf.children.length) {
+      this.leaf.chosen = this.next(this.leaf);
+      this.path.push(this.leaf.chosen);
+    }
     this.emit("path", from);
   }
 

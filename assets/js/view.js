@@ -1,7 +1,8 @@
 import { Emitter } from "./emitter.js";
 
 /**
- * How the exploration is being looked at. Emits "pin", "measure" and "limit".
+ * How the exploration is being looked at. Emits "pin", "hover", "measure", "limit" and "choose", and
+ * "go" with a token to bring into view.
  *
  * The pin holds a position, so after a branch it rests on whichever token now stands there.
  */
@@ -40,6 +41,13 @@ export class View extends Emitter {
     if (limit === this.limit) return;
     this.limit = limit;
     this.emit("limit");
+  }
+
+  /** Pin a token and bring it into view, on whichever branch it is. */
+  goTo(node) {
+    if (!this.tree.shows(node)) this.choose(node);
+    this.pin(node);
+    this.emit("go", node);
   }
 
   /** Show a node's path at the user's wish, which ends any following of a stream. */

@@ -30,7 +30,7 @@ def test_pinning_shows_every_figure_and_what_the_sampler_cut(user):
     expect(user.figure("After sampling")).to_have_text("100%")
     expect(user.figure("Entropy")).to_contain_text("bits")
     assert float(user.figure("Logit").inner_text()) > 0
-    expect(user.inspector.get_by_text("cut", exact=True)).to_have_count(9)
+    expect(user.inspector.get_by_text("cut: temp.")).to_have_count(9)
     for part in (user.tokens.first, user.figure("Rank"), user.alternatives.last, user.message):
         expect(part).to_be_in_viewport(ratio=1)
 

@@ -6,11 +6,15 @@ import errno
 import os
 import socket
 import sys
+from pathlib import Path
+
+import platformdirs
 
 from otherwords import OtherwordsError
 from otherwords.checks import check_whole_number
 from otherwords.model.host import Host, HostState
 from otherwords.progress import TerminalProgress
+from otherwords_ui.assets import ASSETS
 from otherwords_ui.commands.flags import add_flag, add_model_flags, engine_options
 
 _DEFAULT_PORT = 7860
@@ -21,21 +25,40 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_flag(parser, "--host", "the address to listen on", "127.0.0.1")
     add_flag(parser, "--port", "the port; 0 takes a free one", _DEFAULT_PORT, type=int, metavar="N")
     add_flag(parser, "--api-key", "the bearer token that the HTTP API requires", metavar="KEY")
+    folder = {"type": Path, "metavar": "FOLDER"}
+    add_flag(
+        parser, "--data-dir", "where explorations are saved (default: your data folder)", **folder
+    )
+    add_flag(parser, "--explorations", "exported explorations to offer to every visitor", **folder)
     parser.add_argument("--no-ui", action="store_true", help="serve the HTTP API alone")
 
 
 def run(arguments: argparse.Namespace) -> int:
     host = Host(engine_options(arguments))
+    if arguments.explorations and not arguments.explorations.is_dir():
+        raise OtherwordsError(f"--explorations must be a folder, got {arguments.explorations}")
     with _listen(arguments.host, arguments.port) as listener, contextlib.closing(host):
         address = _address(arguments.host, listener.getsockname()[1])
         print(f"Otherwords is at {address}", flush=True)
         host.watch(_Reporter(address))
         host.load(arguments.model)
-        # Imported only now, since it takes seconds, and the model can load meanwhile.
-        from otherwords_ui.web.server import serve
-
-        serve(host, listener, api_key=arguments.api_key, page=not arguments.no_ui)
+        _serve(arguments, host, listener)
     return 0
+
+
+def _serve(arguments: argparse.Namespace, host: Host, listener: socket.socket) -> None:
+    # Imported only now, since these take a while, and the model can load meanwhile.
+    from otherwords.explorations.library import Library
+    from otherwords.explorations.shelf import Shelf
+    from otherwords_ui.web.server import serve
+    from otherwords_ui.web.site import Site
+
+    folder = arguments.data_dir or platformdirs.user_data_path("otherwords", appauthor=False)
+    shelf = Shelf([ASSETS / "examples", *filter(None, [arguments.explorations])])
+    for problem in shelf.titles()[1] if arguments.explorations else []:
+        print(f"warning: {problem}", file=sys.stderr)
+    site = Site(host, Library(folder.expanduser()), shelf)
+    serve(site, listener, api_key=arguments.api_key, page=not arguments.no_ui)
 
 
 def _listen(address: str, port: int) -> socket.socket:

@@ -7,8 +7,8 @@ from typing import Any
 
 from fastapi import WebSocket
 
-from otherwords.explorations.encoding import Json, encode_exploration, encode_node, encode_run
-from otherwords.explorations.tree import Change, Exploration, Run
+from otherwords.explorations.encoding import Json, encode_exploration, encode_parts
+from otherwords.explorations.tree import Change, Exploration, Part, Removal
 
 
 class Frames:
@@ -18,17 +18,26 @@ class Frames:
         self._connection = connection
         self._due = asyncio.Event()
         self._snapshot: Exploration | None = None
-        self._changes: dict[int, Change] = {}
+        self._changes: dict[int, Part] = {}
         self._news: Json = {}
 
     def snapshot(self, exploration: Exploration) -> None:
         """Send a whole exploration, in place of whatever the page holds."""
         self._snapshot = exploration
+        for topic in ("about", "removed", "previews"):  # News of the one before.
+            self._news.pop(topic, None)
         self._due.set()
 
-    def change(self, change: Change) -> None:
-        self._changes[change.id] = change
-        self._due.set()
+    def change(self, exploration: Exploration, change: Change) -> None:
+        if change is None:
+            self.put("about", _about(exploration))
+        elif isinstance(change, Removal):
+            for node in change.ids:
+                self._changes.pop(node, None)
+            self.add("removed", change.ids[0])
+        else:
+            self._changes[change.id] = change
+            self._due.set()
 
     def put(self, topic: str, value: Any) -> None:
         """Send the latest value of something."""
@@ -48,11 +57,14 @@ class Frames:
             await self._connection.send_text(json.dumps(frame, separators=(",", ":")))
 
     def _take(self) -> Json:
-        frame, changes = self._news, self._changes.values()
+        frame = self._news
         if self._snapshot:
-            frame["snapshot"] = {"id": self._snapshot.id, **encode_exploration(self._snapshot)}
-        elif changes:
-            frame["runs"] = [encode_run(each) for each in changes if isinstance(each, Run)]
-            frame["nodes"] = [encode_node(each) for each in changes if not isinstance(each, Run)]
+            frame["snapshot"] = _about(self._snapshot) | encode_exploration(self._snapshot)
+        elif self._changes:
+            frame |= encode_parts(self._changes.values())
         self._snapshot, self._changes, self._news = None, {}, {}
         return frame
+
+
+def _about(exploration: Exploration) -> Json:
+    return {"id": exploration.id, "title": exploration.title}

@@ -3,16 +3,15 @@
 import gradio as gr
 from fastapi import FastAPI
 
-from otherwords_ui.assets import ASSETS, read_asset
+from otherwords_ui.assets import ASSETS, STYLES, read_asset
 from otherwords_ui.web.controls import add_controls, connect_controls
 
-_STYLES = ("theme", "layout", "conversation", "inspector")
 _FONTS = ["system-ui", "-apple-system", "Segoe UI", "Roboto", "Noto Sans", "sans-serif"]
 
 
 def mount_page(app: FastAPI) -> None:
     # A module's address is relative, so that the page works behind a proxy's path prefix.
-    head = [f'<link rel="stylesheet" href="page/assets/css/{name}.css">' for name in _STYLES]
+    head = [f'<link rel="stylesheet" href="page/assets/css/{name}.css">' for name in STYLES]
     gr.mount_gradio_app(
         app,
         _layout(),
@@ -40,6 +39,7 @@ def _layout() -> gr.Blocks:
         with gr.Row(elem_id="ow-main"):
             with gr.Column(elem_id="ow-left", min_width=0):
                 _panel("chat")
+                _panel("drawer")
             with gr.Column(elem_id="ow-right", min_width=0):
                 _panel("inspector")
                 with gr.Column(elem_id="ow-settings", min_width=0):

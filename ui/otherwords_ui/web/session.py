@@ -13,49 +13,60 @@ from pydantic import ValidationError, validate_call
 
 from otherwords import OtherwordsError
 from otherwords.explorations.encoding import Json
-from otherwords.explorations.library import Library
-from otherwords.model.host import Host, HostState
+from otherwords.model.host import HostState
 from otherwords.prompts.reasoning import can_think
-from otherwords_ui.web.commands import exploring, models
+from otherwords_ui.web.commands import exploring, inspecting, keeping, models, views
 from otherwords_ui.web.frames import Frames
+from otherwords_ui.web.site import MAX_UPLOAD, Site
 from otherwords_ui.web.tab import Tab
 
 _log = logging.getLogger(__name__)
 _checked = functools.partial(validate_call, config={"arbitrary_types_allowed": True})
+_MODULES = (exploring, inspecting, keeping, models, views)
+_QUESTIONS = {each.__name__ for module in _MODULES for each in module.QUESTIONS}
 _COMMANDS: dict[str, Callable[..., Awaitable[Any]]] = {
-    command.__name__: _checked(command)
-    for module in (exploring, models)
-    for command in module.COMMANDS
+    each.__name__: _checked(each)
+    for module in _MODULES
+    for each in (*module.COMMANDS, *module.QUESTIONS)
 }
+_MOST_QUESTIONS = 8
 
 
 class Session:
-    """Commands run one at a time, in order. When the socket closes, the tab's work stops."""
+    """Commands run one at a time, in order. When the socket closes, the tab's work stops.
 
-    def __init__(self, connection: WebSocket, host: Host, library: Library) -> None:
+    Questions change nothing, so they run beside the commands, and never hold up a Stop.
+    """
+
+    def __init__(self, connection: WebSocket, site: Site, owner: str) -> None:
         self._connection = connection
         self._frames = Frames(connection)
-        self._tab = Tab(host, library, self._frames)
+        self._tab = Tab(site, owner, self._frames)
+        self._questions: set[asyncio.Task[None]] = set()
 
     async def run(self) -> None:
         await self._connection.accept()
-        loop, host = asyncio.get_running_loop(), self._tab.host
+        loop, site = asyncio.get_running_loop(), self._tab.site
 
         def on_host(_: HostState) -> None:
             with contextlib.suppress(RuntimeError):  # The loop has closed.
                 loop.call_soon_threadsafe(self._tell_host_state)
 
-        unwatch = host.watch(on_host)
+        unwatch = site.host.watch(on_host)
+        site.library.watchers.append(self._tell_saving)
         self._tell_host_state()
+        self._tell_saving()
+        self._frames.put("site", {"max_upload": MAX_UPLOAD})
         tasks = [asyncio.create_task(each) for each in (self._frames.send_forever(), self._obey())]
         try:
             done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
             with contextlib.suppress(WebSocketDisconnect, RuntimeError):
                 await asyncio.gather(*done)
         finally:
-            for task in tasks:
+            for task in (*tasks, *self._questions):
                 task.cancel()
             unwatch()
+            site.library.watchers.remove(self._tell_saving)
             self._tab.leave()
 
     async def _obey(self) -> None:
@@ -66,10 +77,20 @@ class Session:
             except (ValueError, TypeError, KeyError, RecursionError):
                 await self._connection.close(1003, "that is not a command")
                 return
-            self._frames.add("answers", {"key": key, **await _answer(command)})
+            if name in _QUESTIONS and len(self._questions) < _MOST_QUESTIONS:
+                self._questions.add(task := asyncio.create_task(self._respond(key, command)))
+                task.add_done_callback(self._questions.discard)
+            else:
+                await self._respond(key, command)
+
+    async def _respond(self, key: object, command: Callable[[], Awaitable[Any]]) -> None:
+        self._frames.add("answers", {"key": key, **await _answer(command)})
 
     def _tell_host_state(self) -> None:
         self._frames.put("host", _encode_host(self._tab.host.state))
+
+    def _tell_saving(self) -> None:
+        self._frames.put("saving", {"problem": self._tab.site.library.problem})
 
 
 async def _answer(command: Callable[[], Awaitable[Any]]) -> Json:

@@ -1,23 +1,37 @@
 """What the server holds for one open tab."""
 
+import asyncio
+from collections import deque
+
+from otherwords.engine.rows import row_after
 from otherwords.explorations.explorer import Explorer
 from otherwords.explorations.growth import Growth
-from otherwords.explorations.library import Library
-from otherwords.explorations.tree import Exploration
-from otherwords.model.host import Host
+from otherwords.explorations.probe import Probe
+from otherwords.explorations.tree import Exploration, Node
+from otherwords.sampling.settings import Settings
 from otherwords_ui.web.frames import Frames
+from otherwords_ui.web.site import Site
+
+_UNDO_STEPS = 20
 
 
 class Tab:
-    def __init__(self, host: Host, library: Library, frames: Frames) -> None:
-        self.host = host
-        self.library = library
+    def __init__(self, site: Site, owner: str, frames: Frames) -> None:
+        self.site = site
+        self.host = site.host
+        self.owner = owner
         self.frames = frames
-        self._enter(Exploration())
+        self.deleted: deque[list[Node]] = deque(maxlen=_UNDO_STEPS)
+        self._probe: tuple[object, asyncio.Future[Probe]] | None = None
+        self._enter(self.adopt(Exploration()))
 
     @property
     def exploration(self) -> Exploration:
         return self.explorer.exploration
+
+    def adopt(self, exploration: Exploration, *, save: bool = False) -> Exploration:
+        """Make an exploration this visitor's own."""
+        return self.site.library.adopt(exploration, self.owner, save=save)
 
     def switch_to(self, exploration: Exploration) -> None:
         self.leave()
@@ -27,13 +41,38 @@ class Tab:
     def leave(self) -> None:
         """Stop this tab's work on its exploration."""
         self.explorer.stop()
+        self.explorer.stop_previews()
+        self.deleted.clear()
         self.exploration.watchers.remove(self.frames.change)
+
+    async def probe(self, token_node: int) -> Probe:
+        """The whole distribution at a token. The latest is kept while the pin rests there."""
+        engine, request = self.host.engine, self.explorer.request_at(token_node, Settings())
+
+        async def fetch() -> Probe:
+            row = await asyncio.wrap_future(row_after(engine, request.prefix))
+            return Probe(engine.info.vocabulary, request, row)
+
+        key = (engine, request.prefix, request.kept)
+        if not self._probe or self._probe[0] != key or _failed(self._probe[1]):
+            self._probe = key, asyncio.ensure_future(fetch())
+        return await self._probe[1]
 
     def _enter(self, exploration: Exploration) -> None:
         self.explorer = Explorer(exploration, lambda: self.host.engine, self._tell_growth)
         exploration.watchers.append(self.frames.change)
 
     def _tell_growth(self, growth: Growth) -> None:
-        latest = growth.latest
-        news = {"run": growth.run.id, "tip": growth.tip.id, "ended": growth.ended}
-        self.frames.add("growth", news | {"waiting": latest.waiting, "read": latest.read})
+        news = {
+            "run": growth.run.id,
+            "tip": growth.tip.id,
+            "ended": growth.ended,
+            "waiting": growth.latest.waiting,
+            "read": growth.latest.read,
+            "scored": min(1, growth.added / growth.to_score) if growth.to_score else None,
+        }
+        self.frames.add("growth", news)
+
+
+def _failed(future: asyncio.Future[Probe]) -> bool:
+    return future.done() and (future.cancelled() or future.exception() is not None)

@@ -19,4 +19,5 @@ async def load_model(tab: Tab, name: str) -> None:
     tab.host.load(name.strip())
 
 
-COMMANDS = (list_models, load_model)
+COMMANDS = (load_model,)
+QUESTIONS = (list_models,)

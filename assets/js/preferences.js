@@ -1,0 +1,31 @@
+/** What this browser remembers. Where storage is forbidden, as in some frames, nothing lasts. */
+const fallback = new Map();
+
+export function recall(name) {
+  try {
+    return localStorage.getItem(`otherwords.${name}`);
+  } catch {
+    return fallback.get(name) ?? null;
+  }
+}
+
+export function remember(name, value) {
+  try {
+    localStorage.setItem(`otherwords.${name}`, value);
+  } catch {
+    fallback.set(name, String(value));
+  }
+}
+
+/** A button that turns a class of the page on and off. */
+export function mountSwitch(toggle, name) {
+  const set = (on) => {
+    document.body.classList.toggle(`ow-${name}`, on);
+    toggle.ariaPressed = String(on);
+  };
+  set(recall(name) === "true");
+  toggle.addEventListener("click", () => {
+    set(toggle.ariaPressed !== "true");
+    remember(name, toggle.ariaPressed);
+  });
+}

@@ -1,0 +1,32 @@
+import { Chart } from "./chart.js";
+
+/** Surprisal and entropy along the reply, its perplexity, and its closest calls. */
+export function mountUncertainty(app) {
+  const { refs, tree, view, drawer, connection, actions } = app;
+  const chart = new Chart(app, refs.uncertaintyChart);
+  let drawn;
+
+  drawer.add("Uncertainty", refs.uncertaintyPanel, async () => {
+    const { last, drawn: entries } = drawer.turn;
+    if (last === drawn) return;
+    const tokens = entries.map(({ node }) => node);
+    const { figure, perplexity } = await connection.ask("uncertainty", { end: last.id });
+    refs.perplexity.textContent =
+      perplexity?.toLocaleString("en", { maximumFractionDigits: 2 }) ?? "–";
+    await chart.draw(figure, tokens);
+    drawn = last;
+  });
+
+  async function nextClosestCall() {
+    const calls = !tree.empty && (await actions.ask("closest_calls", { end: drawer.turn.last.id }));
+    if (!calls?.length) return;
+    const node = tree.nodes.get(calls[(calls.indexOf(view.pinned?.id) + 1) % calls.length]);
+    if (node) view.goTo(node);
+  }
+
+  refs.closest.addEventListener("click", nextClosestCall);
+  addEventListener("keydown", (event) => {
+    const typing = event.target.closest?.("input, textarea, select, dialog");
+    if (event.key === "c" && !typing && !event.ctrlKey && !event.metaKey) nextClosestCall();
+  });
+}

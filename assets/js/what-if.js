@@ -1,0 +1,92 @@
+import { rowsOf } from "./bars.js";
+import { setText } from "./dom.js";
+import { count, sentence } from "./labels.js";
+import { latest } from "./latest.js";
+
+const STAGES = [
+  "temperature",
+  "top_k",
+  "top_p",
+  "min_p",
+  "repeat_penalty",
+  "presence_penalty",
+  "frequency_penalty",
+];
+
+/** Redraws the pinned bars from the whole vocabulary: for the present sampler, or for a search. */
+export function mountWhatIf(app) {
+  const { refs, tree, view, activity, controls, biases, connection, inspector } = app;
+  let touched = false;
+
+  /** Whether the record's own figures already answer for the present settings. */
+  function asRecorded(node) {
+    const { settings: then, model } = tree.runs.get(node.run);
+    if (node.record.origin === "scored") return !touched;
+    const now = controls.settings;
+    const sorted = (pairs) => String(pairs.map(String).sort());
+    return (
+      model === activity.host.model.name &&
+      STAGES.every((name) => then?.[name] === now[name]) &&
+      sorted(Object.entries(then.logit_bias)) === sorted(now.logit_bias)
+    );
+  }
+
+  function describe({ cuts, kept }) {
+    const stages = Object.entries(cuts).map(
+      ([name, n]) => `${name} cuts ${n.toLocaleString("en")}`,
+    );
+    return `${count(kept, "token")} can be drawn${stages.length ? `: ${stages.join(", ")}` : ""}.`;
+  }
+
+  function show(node, query, found) {
+    const { bars } = inspector;
+    if (query) {
+      bars.show(found.tokens, { whole: false });
+      return found.tokens.length
+        ? ""
+        : "No single token has this text. Go on writes it as several.";
+    }
+    if (!asRecorded(node)) {
+      bars.show(found.tokens, { heading: "What if" });
+      const same = tree.runs.get(node.run).model === activity.host.model.name;
+      return `With the present ${same ? "settings" : "model and settings"}, ${describe(found)}`;
+    }
+    const stages = new Map(found.tokens.map((token) => [token.id, token.cut_by]));
+    bars.show(
+      rowsOf(node.record, view.limit).map((each) => ({ ...each, cut_by: stages.get(each.id) })),
+    );
+    return node.record.origin === "scored" ? "" : describe(found);
+  }
+
+  const refresh = latest(async () => {
+    const node = view.pinned;
+    if (!node || node.record.logprob === undefined) return;
+    const query = refs.own.value;
+    if (!activity.canRead(node)) {
+      const { model, vocabulary } = tree.replyOf(node);
+      const advice = vocabulary
+        ? `Load ${model} to branch from it.`
+        : "It came from a saved response.";
+      return setText(refs.pinnedNote, `This reply is for viewing. ${advice}`);
+    }
+    const values = { token: node.id, settings: controls.settings, ...(query && { query }) };
+    const found = await connection.ask(query ? "search_tokens" : "what_if", values).catch((e) => e);
+    if (node !== view.pinned || query !== refs.own.value) return;
+    const failed = found instanceof Error;
+    setText(refs.pinnedNote, failed ? sentence(found.message) : show(node, query, found));
+    if (!failed) inspector.emit("rows", query ? [] : found.tokens);
+  });
+
+  const change = () => {
+    touched = true;
+    refresh();
+  };
+  view.on("pin", () => {
+    touched = false;
+  });
+  inspector.on("draw", refresh);
+  controls.on("change", (name) => STAGES.includes(name) && change());
+  biases.on("change", change);
+  activity.on("host", refresh);
+  refs.own.addEventListener("input", refresh);
+}
