@@ -52,7 +52,9 @@ def open_text(text: str, name: str) -> Exploration | list[Message]:
 
 
 def _open(text: str, name: str) -> Exploration | list[Message]:
-    if text.startswith("data:"):  # A stream, saved as it came.
+    if not text:
+        raise OtherwordsError(f"it is empty; choose {_KINDS}")
+    if text.startswith(("data:", ":")):  # A stream, saved as it came. It may open with a comment.
         events = (line[5:].strip() for line in text.split("\n") if line.startswith("data:"))
         return from_responses(_parse_all(each for each in events if each != "[DONE]"), name)
     value = _parse_all([text])[0]

@@ -1,5 +1,7 @@
 """Open a saved OpenAI or llama-server response, for viewing. What it lacks stays absent."""
 
+import codecs
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Annotated, Any
@@ -15,6 +17,8 @@ from otherwords.records import UNKNOWN_ID, Alternative, Ending, Record
 # OpenAI gives this in place of a log-probability that is too small to report.
 _UNREPORTED = -9999.0
 _ENDINGS = {"stop": "end", "eos": "end", "word": "stop", "length": "length", "limit": "length"}
+# How a legacy completion spells a token that is not whole characters.
+_SPELLED = re.compile(r"bytes:((?:\\x[0-9a-fA-F]{2}|[ -\[\]-~])+)")
 Logprob = Annotated[float, Field(le=1e-3)] | None
 
 
@@ -71,6 +75,7 @@ class _Output(_Loose):
 
 
 class _Response(_Loose):
+    id: str | int | None = None
     model: str | None = None
     prompt: Any = None
     choices: list[_Choice] = []
@@ -99,7 +104,10 @@ def from_responses(chunks: Sequence[object], name: str) -> Exploration:
     entries: defaultdict[int, list[_Entry]] = defaultdict(list)
     reasons: dict[int, str | None] = {}
     model, prompt = "an unnamed model", ""
-    for response in map(_checked, chunks):
+    responses = [_checked(chunk) for chunk in chunks]
+    if (count := len({each.id for each in responses if each.id})) > 1:
+        raise OtherwordsError(f"it holds {count:,} separate responses; open one at a time")
+    for response in responses:
         model = response.model or model
         prompt = response.prompt if isinstance(response.prompt, str) else prompt
         for index, more, reason in response.parts():
@@ -157,8 +165,16 @@ def _records(entries: Sequence[_Entry]) -> Iterator[Record]:
         unfinished = read_characters(unfinished + own["bytes"])[1]
 
 
+def _bytes(token: _Token) -> bytes:
+    if token.bytes:
+        return bytes(token.bytes)
+    if "\\x" in token.token and (spelled := _SPELLED.fullmatch(token.token)):
+        return codecs.decode(spelled[1], "unicode_escape").encode("latin-1")
+    return token.token.encode()
+
+
 def _fields(token: _Token, unfinished: bytes) -> dict[str, Any]:
-    data = bytes(token.bytes) if token.bytes else token.token.encode()
+    data = _bytes(token)
     reported = token.logprob is not None and token.logprob > _UNREPORTED
     return {
         "id": UNKNOWN_ID if token.id is None else token.id,
