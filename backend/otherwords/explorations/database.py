@@ -13,6 +13,7 @@ from otherwords.errors import OtherwordsError
 
 FILE_NAME = "explorations.sqlite3"
 SCHEMA_VERSION = 1
+_UNREADABLE = (json.JSONDecodeError, UnicodeDecodeError)
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS explorations (
     id TEXT PRIMARY KEY,
@@ -80,11 +81,11 @@ class Database:
         self._connection: sqlite3.Connection | None = None
 
     def write(self, edit: Edit) -> bool:
-        """Apply an edit. False, with nothing changed, if someone else has written since."""
+        """Apply an edit. False, with nothing changed, if it clashes with another writer's."""
         with self._using() as db, db:
             db.execute("BEGIN IMMEDIATE")
             row = db.execute("SELECT revision FROM explorations WHERE id = ?", [edit.id]).fetchone()
-            if (row[0] if row else 0) != edit.revision:
+            if (row[0] if row else 0) != edit.revision and (edit.counts or not row):
                 return False
             db.execute(
                 "INSERT INTO explorations VALUES (?1, ?2, ?3, ?4, ?5, ?6, 1) "
@@ -115,11 +116,11 @@ class Database:
             ).fetchone()
             if not row:
                 return None
-            value = {"title": row[0], "mode": row[1], "shown": row[2], "runs": [], "nodes": []}
+            parts: dict[str, list[object]] = {"runs": [], "nodes": []}
             query = "SELECT kind, json FROM parts WHERE exploration = ? ORDER BY id"
             for kind, text in db.execute(query, [exploration_id]):
-                value.setdefault(kind, []).append(json.loads(text))
-        return value, row[3]
+                parts.setdefault(kind, []).append(json.loads(text))
+        return parts | {"title": row[0], "mode": row[1], "shown": row[2]}, row[3]
 
     def search(self, owner: str, words: Sequence[str], most: int) -> list[Summary]:
         """An owner's explorations that have all these lower-case words, newest first."""
@@ -148,7 +149,7 @@ class Database:
         try:
             self._connection = self._connection or self._connect()
             yield self._connection
-        except (sqlite3.Error, OSError, json.JSONDecodeError) as error:
+        except (sqlite3.Error, OSError, *_UNREADABLE) as error:
             self.close()
             raise StorageError(_explain(error, self.path)) from None
 
@@ -192,7 +193,7 @@ def _explain(error: Exception, path: Path) -> str:
     code = getattr(error, "sqlite_errorname", "")
     if "FULL" in code or "IOERR" in code:
         return f"the disk that holds {path} is full or failing; free some space"
-    if "CORRUPT" in code or "NOTADB" in code or isinstance(error, json.JSONDecodeError):
+    if "CORRUPT" in code or "NOTADB" in code or isinstance(error, _UNREADABLE):
         return f"{path} is damaged; move it away, or start with another --data-dir"
     if "BUSY" in code or "LOCKED" in code:
         return f"another program has locked {path}; close that program"

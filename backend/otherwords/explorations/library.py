@@ -107,6 +107,7 @@ class Library:
                 await self._run(self._database.delete, exploration_id, owner)
             if found:
                 self._start_over(found)
+                found.announce(None)  # So that such a tab's address has the new id.
                 self._unsaved.discard(found)
 
     async def save(self) -> None:
