@@ -1,0 +1,1 @@
+"""Questions about a reply that take many requests to answer."""
