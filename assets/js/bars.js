@@ -68,6 +68,7 @@ export class Bars {
     const ahead = this.#rows.get(id)?.ahead;
     if (!ahead) return;
     if (text !== ahead.textContent) writeText(ahead, text);
+    ahead.title = text; // The row may be too narrow for all of it.
     if (text) ahead.dataset.lookahead = text;
     else delete ahead.dataset.lookahead;
     ahead.dataset.state = ends ? "ends" : done ? "done" : "running";

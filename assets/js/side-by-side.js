@@ -21,7 +21,7 @@ export function mountSideBySide({ refs, tree, view, drawer, connection }) {
       text.append(element);
     }
     const sums =
-      total === null ? "" : `, log-probability ${total.toFixed(2)}, ${mean.toFixed(2)} a token`;
+      total === null ? "" : `, log-probability ${total.toFixed(2)}, ${mean.toFixed(2)} per token`;
     return [h("small", {}, count(tokens, "token"), sums), text];
   }
 

@@ -24,6 +24,10 @@ export function mountUncertainty(app) {
     if (node) view.goTo(node);
   }
 
+  refs.large.addEventListener("click", () => {
+    drawn = undefined; // Plotly takes its size of text from the figure, not from the page.
+    drawer.refresh();
+  });
   refs.closest.addEventListener("click", nextClosestCall);
   addEventListener("keydown", (event) => {
     const typing = event.target.closest?.("input, textarea, select, dialog");
