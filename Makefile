@@ -8,7 +8,7 @@ PYTHON := $(shell for python in python3 python3.14 python3.13 python3.12 python3
 endif
 BIN := .venv/bin
 
-.PHONY: run test lint format set-up set-up-dev python
+.PHONY: run test bench lint format set-up set-up-dev python
 
 run: set-up
 	@exec $(BIN)/python app.py $(ARGS)
@@ -16,6 +16,11 @@ run: set-up
 test: lint
 	@browser=$$($(BIN)/python scripts/browsers.py) && \
 		OTHERWORDS_TEST_BROWSER="$$browser" exec $(BIN)/python -m pytest $(ARGS)
+
+bench: set-up-dev
+	@$(BIN)/python scripts/llama_server.py
+	@browser=$$($(BIN)/python scripts/browsers.py) && \
+		OTHERWORDS_TEST_BROWSER="$$browser" exec $(BIN)/python benchmarks/run.py $(ARGS)
 
 lint: set-up-dev
 	$(BIN)/ruff check

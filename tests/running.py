@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+import socket
 import subprocess
 import sys
 import tempfile
@@ -12,6 +13,7 @@ import httpx
 import psutil
 
 from harness import ROOT, SMOL, eventually
+from llama_server import find_llama_server
 
 
 class App:
@@ -89,3 +91,31 @@ class App:
                 self.process.wait(30)
             finally:
                 self.process.kill()
+
+
+class LlamaServer:
+    """A real llama-server on loopback."""
+
+    def __init__(self, path, *flags):
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            port = free.getsockname()[1]
+        self.url = f"http://127.0.0.1:{port}"
+        command = [find_llama_server(), "--model", path, "--port", port, "--ctx-size", 4096, *flags]
+        self.process = subprocess.Popen(
+            list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        )
+
+    def __enter__(self):
+        eventually(self._is_ready, seconds=120)
+        return self
+
+    def __exit__(self, *_):
+        self.process.kill()
+        self.process.wait()
+
+    def _is_ready(self):
+        assert self.process.poll() is None, "llama-server did not start"
+        try:
+            return httpx.get(f"{self.url}/health").status_code == 200
+        except httpx.TransportError:
+            return False

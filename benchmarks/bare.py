@@ -1,0 +1,57 @@
+"""The baselines that use llama-cpp-python directly."""
+
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import llama_cpp
+from measuring import QUESTION, THREADS, rate
+
+
+def _llama(path: Path, **options: bool) -> llama_cpp.Llama:
+    threads = {"n_threads": THREADS, "n_threads_batch": THREADS}
+    return llama_cpp.Llama(str(path), n_ctx=2048, verbose=False, **threads, **options)
+
+
+class BareLoop:
+    """`llama_decode`, one token at a time: no sampling, and no look at the logits."""
+
+    def __init__(self, path: Path, prompt: Sequence[int]) -> None:
+        self._llama = _llama(path, flash_attn=True)
+        self._llama.eval(list(prompt))
+        self._depth = len(prompt)
+
+    def rate(self, tokens: int) -> float:
+        return rate(self._steps(tokens))
+
+    def step_seconds(self) -> float:
+        times = [time.perf_counter() for _ in self._steps(9)]
+        return (times[-1] - times[0]) / (len(times) - 1)
+
+    def _steps(self, count: int) -> Iterator[int]:
+        context = self._llama.ctx
+        llama_cpp.llama_memory_seq_rm(llama_cpp.llama_get_memory(context), 0, self._depth, -1)
+        token = (llama_cpp.llama_token * 1)(260)
+        batch = llama_cpp.llama_batch_get_one(token, 1)
+        for _ in range(count):
+            if llama_cpp.llama_decode(context, batch):
+                raise RuntimeError("llama_decode failed")
+            yield 1
+
+
+class LibraryChat:
+    """The library's own chat, with `top_logprobs=20`."""
+
+    def __init__(self, path: Path) -> None:
+        self._llama = _llama(path, logits_all=True, flash_attn=True)
+
+    def rate(self, tokens: int) -> float:
+        chunks = self._llama.create_chat_completion(
+            [{"role": "user", "content": QUESTION}],
+            max_tokens=tokens,
+            seed=1,
+            logprobs=True,
+            top_logprobs=20,
+            stream=True,
+        )
+        return rate(int(bool(chunk["choices"][0]["logprobs"])) for chunk in chunks)

@@ -1,0 +1,107 @@
+"""The engine: records, branches, previews and memory."""
+
+import itertools
+import subprocess
+import sys
+
+from bare import BareLoop, LibraryChat
+from measuring import MODEL, QUESTION, THREADS, medians, prose, rate, report, timed
+
+import otherwords
+from otherwords.engine.protocol import EngineOptions, Priority, Request
+from otherwords.engine.worker import WorkerEngine
+from otherwords.sampling.settings import Settings
+from otherwords.sources import resolve
+
+TOKENS = 128
+_NEVER_END = {0: -100.0, 2: -100.0}
+_SCORE = """
+import resource, sys, otherwords
+otherwords.load(sys.argv[1], threads=int(sys.argv[2])).score(sys.stdin.read()).wait()
+peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+print(peak / 2 ** (20 if sys.platform == "darwin" else 10))
+"""
+
+
+def records() -> None:
+    with otherwords.load(MODEL, threads=THREADS) as model:
+        bare = BareLoop(resolve(MODEL), model.chat(QUESTION, max_tokens=0).prompt_ids)
+        library = LibraryChat(resolve(MODEL))
+
+        def ours(**sampler: float) -> float:
+            return rate(
+                1 for _ in model.chat(QUESTION, max_tokens=TOKENS, top_n=20, seed=1, **sampler)
+            )
+
+        found = medians(
+            {
+                "bare": lambda: bare.rate(TOKENS),
+                "default sampler": ours,
+                "top-p alone": lambda: ours(top_p=0.95),
+                "library": lambda: library.rate(TOKENS),
+            }
+        )
+    for sampler in ("default sampler", "top-p alone"):
+        work = f"Records with top 20 and entropy, {sampler}"
+        report(work, found[sampler], "bare loop", found["bare"], "tokens/s", "≥ 0.93")
+        report(
+            work, found[sampler], "llama-cpp-python's chat", found["library"], "tokens/s", "≥ 3.5"
+        )
+
+
+def branches() -> None:
+    """Through the worker process, as the page goes."""
+    with otherwords.Model(
+        WorkerEngine(resolve(MODEL), MODEL, EngineOptions(threads=THREADS))
+    ) as model:
+        deep = model.score(prose(model.tokenize, 1010)).wait()
+        bare = BareLoop(resolve(MODEL), deep.ids[:1000])
+        tokens = itertools.count(1000)
+
+        def first_new_token() -> float:
+            return timed(lambda: deep.branch(1000, next(tokens), max_tokens=1).wait())
+
+        def after_another() -> float:
+            deep.branch(100, next(tokens), max_tokens=30, logit_bias=_NEVER_END).wait()
+            return first_new_token()
+
+        found = medians({"step": bare.step_seconds, "": first_new_token, "back": after_another}, 15)
+    for key, when in (("", ""), ("back", ", after visiting another")):
+        work = f"First new token of a branch 1,000 deep{when}"
+        report(work, found[key] * 1000, "one step there", found["step"] * 1000, "ms", "≤ 3")
+
+
+def previews() -> None:
+    engine = WorkerEngine(resolve(MODEL), MODEL, EngineOptions(threads=THREADS))
+    with otherwords.Model(engine) as model:
+        reply = model.chat(QUESTION, max_tokens=6, seed=1)
+        prefix = (*reply.prompt_ids, *reply.ids[:5])
+        settings = Settings(max_tokens=8, temperature=0.7, min_p=0.02, seed=1)
+        requests = [
+            Request(prefix, (each.id,), settings, priority=Priority.PREVIEW)
+            for each in reply.tokens[5].alternatives[:8]
+        ]
+
+        def run(together: bool) -> float:
+            replies = (otherwords.Reply(engine, request) for request in requests)
+            counts: list[int] = []
+            seconds = timed(
+                lambda: counts.extend(
+                    len(each.tokens) for each in (list(replies) if together else replies)
+                )
+            )
+            return sum(counts) / seconds
+
+        found = medians({"together": lambda: run(True), "in turn": lambda: run(False)}, 9)
+    report(
+        "8 previews", found["together"], "one after another", found["in turn"], "tokens/s", "≥ 2.5"
+    )
+
+
+def memory() -> None:
+    """Each in a new process, which keeps every record."""
+    with otherwords.load(MODEL) as model:
+        texts = [prose(model.tokenize, tokens) for tokens in (4_000, 40_000)]
+    command = [sys.executable, "-c", _SCORE, MODEL, str(THREADS)]
+    short, long = (float(subprocess.check_output(command, input=text.encode())) for text in texts)
+    report("Peak memory, scoring 40,000 tokens", long, "4,000 tokens", short, "MB", "≤ 1.3")

@@ -1,0 +1,84 @@
+"""The HTTP API: one stream, and eight."""
+
+import itertools
+import json
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx
+from bare import BareLoop
+from measuring import MODEL, QUESTION, THREADS, medians, rate, report, timed
+
+import otherwords
+from otherwords.sources import resolve
+from running import App, LlamaServer
+
+TOKENS = 128
+
+
+def stream(
+    client: httpx.Client, question: str, tokens: int, *, logprobs: bool = True
+) -> Iterator[int]:
+    """How many tokens each event has. Both servers get the same request."""
+    body = {
+        "messages": [{"role": "user", "content": question}],
+        "max_tokens": tokens,
+        "stream": True,
+        "seed": 1,
+        "temperature": 1,
+        "ignore_eos": True,
+        **({"logprobs": True, "top_logprobs": 20} if logprobs else {}),
+    }
+    with client.stream("POST", "/v1/chat/completions", json=body) as response:
+        for line in response.raise_for_status().iter_lines():
+            if line.startswith("data: {"):
+                (choice,) = json.loads(line[6:])["choices"]
+                entries = (choice.get("logprobs") or {}).get("content") or []
+                yield len(entries) if logprobs else int(bool(choice["delta"].get("content")))
+
+
+def streaming() -> None:
+    with otherwords.load(MODEL) as model:
+        bare = BareLoop(resolve(MODEL), model.chat(QUESTION, max_tokens=0).prompt_ids)
+    with (
+        App("--no-ui", "--threads", THREADS, model=MODEL) as app,
+        LlamaServer(resolve(MODEL), "--threads", THREADS) as server,
+        httpx.Client(base_url=app.ready().url, timeout=120) as ours,
+        httpx.Client(base_url=server.url, timeout=120, headers={"Connection": "close"}) as theirs,
+    ):
+        found = medians(
+            {
+                "bare": lambda: bare.rate(TOKENS),
+                "ours": lambda: rate(stream(ours, QUESTION, TOKENS)),
+                "theirs": lambda: rate(stream(theirs, QUESTION, TOKENS)),
+                "plain": lambda: rate(stream(theirs, QUESTION, TOKENS, logprobs=False)),
+            }
+        )
+    for against, key, target in [
+        ("bare loop", "bare", "≥ 0.85"),
+        ("llama-server", "theirs", "≥ 1.0"),
+        ("llama-server, no probabilities", "plain", ""),
+    ]:
+        report("Streamed over HTTP", found["ours"], against, found[key], "tokens/s", target)
+
+
+def clients() -> None:
+    numbers = itertools.count(1)
+    with (
+        App("--no-ui", "--threads", THREADS, model=MODEL) as app,
+        httpx.Client(base_url=app.ready().url, timeout=120) as client,
+    ):
+
+        def ask(_: int) -> int:
+            return sum(stream(client, f"Tell story number {next(numbers)}.", 64))
+
+        def run(at_once: int) -> float:
+            counts: list[int] = []
+            with ThreadPoolExecutor(at_once) as pool:
+                seconds = timed(lambda: counts.extend(pool.map(ask, range(8))))
+            return sum(counts) / seconds
+
+        found = medians({"together": lambda: run(8), "in turn": lambda: run(1)}, 3)
+    report(
+        "8 clients", found["together"], "one after another", found["in turn"], "tokens/s", "≥ 2.5"
+    )

@@ -1,0 +1,92 @@
+"""The page in Chromium, which shares the cores with the model."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from bare import BareLoop
+from measuring import MODEL, QUESTION, THREADS, medians, prose, report
+from playwright.sync_api import expect, sync_playwright
+
+import otherwords
+from browsers import find_browser
+from otherwords.sources import resolve
+from page.visitor import Visitor
+from running import App
+
+TOKENS = 128
+# Runs in the page, since Playwright's own waiting would search a long page again and again.
+_PRESS = (
+    (Path(__file__).parent / "press.js")
+    .read_text("utf-8")
+    .removeprefix("export default ")
+    .rstrip(";\n")
+)
+
+
+@contextlib.contextmanager
+def _visitors(*flags: object) -> Iterator[Callable[[], Visitor]]:
+    expect.set_options(timeout=300_000)
+    with App("--threads", THREADS, *flags, model=MODEL) as app, sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=find_browser())
+        yield lambda: Visitor(browser, app.ready().url).ready()
+
+
+def drawing() -> None:
+    with otherwords.load(MODEL) as model:
+        bare = BareLoop(resolve(MODEL), model.chat(QUESTION, max_tokens=0).prompt_ids)
+    with _visitors() as visit:
+        user = visit().set(Length=TOKENS, Seed=1).send(QUESTION)
+
+        def drawn() -> float:
+            run = user.page.evaluate(_PRESS, "Regenerate")
+            return run["timedTokens"] / run["seconds"]
+
+        found = medians({"bare": lambda: bare.rate(TOKENS), "page": drawn})
+    report("Drawn in Chromium", found["page"], "bare loop", found["bare"], "tokens/s", "≥ 0.70")
+
+
+class _LongReply:
+    """A page with a long reply, and the time that its main thread spends on things."""
+
+    def __init__(self, user: Visitor, text: str) -> None:
+        self._page = user.page
+        user.set(Start_of_the_reply=text, Length=12, Seed=1).send(QUESTION)
+        self._tools = user.context.new_cdp_session(user.page)
+        self._tools.send("Performance.enable", {"timeDomain": "threadTicks"})
+
+    def token_cost(self) -> float:
+        self._page.mouse.move(0, 0)
+        before = self._milliseconds()
+        tokens = self._page.evaluate(_PRESS, "Continue")["tokens"]
+        return (self._milliseconds() - before) / tokens
+
+    def hover_cost(self) -> float:
+        boxes = [self._page.locator("[data-token-id]").nth(-n).bounding_box() for n in range(1, 21)]
+        before = self._milliseconds()
+        for box in boxes:
+            self._page.mouse.move(box["x"] + box["width"] / 2, box["y"] + 4)
+            self._page.evaluate("new Promise((done) => requestAnimationFrame(() => done()))")
+        return (self._milliseconds() - before) / len(boxes)
+
+    def _milliseconds(self) -> float:
+        metrics = self._tools.send("Performance.getMetrics")["metrics"]
+        return next(each["value"] for each in metrics if each["name"] == "TaskDuration") * 1000
+
+
+def long_pages() -> None:
+    with otherwords.load(MODEL) as model:
+        texts = [prose(model.tokenize, tokens) for tokens in (400, 4000)]
+    with _visitors("--context", 8192) as visit:
+        short, long = (_LongReply(visit(), text) for text in texts)
+        found = medians(
+            {
+                "token 400": short.token_cost,
+                "token 4000": long.token_cost,
+                "hover 400": short.hover_cost,
+                "hover 4000": long.hover_cost,
+            }
+        )
+    for key, name in (("token", "new token"), ("hover", "hover")):
+        work = f"Page cost of a {name} at 4,000 tokens"
+        report(work, found[f"{key} 4000"], "at 400", found[f"{key} 400"], "ms", "≤ 1.5")

@@ -1,0 +1,32 @@
+"""Measure each row beside its baseline. Run it with nothing else on the machine."""
+
+import sys
+
+import measuring  # isort: skip - it puts the tests' tools on the path
+
+import engine_rows
+import http_rows
+import page_rows
+
+GROUPS = {
+    group.__name__: group
+    for group in (
+        engine_rows.records,
+        http_rows.streaming,
+        page_rows.drawing,
+        engine_rows.branches,
+        engine_rows.previews,
+        http_rows.clients,
+        page_rows.long_pages,
+        engine_rows.memory,
+    )
+}
+
+if __name__ == "__main__":
+    names = sys.argv[1:] or list(GROUPS)
+    if unknown := set(names) - set(GROUPS):
+        sys.exit(f"error: no group is called {unknown.pop()}; choose from {', '.join(GROUPS)}")
+    print(f"{measuring.MODEL}, F16, {measuring.THREADS} threads\n")
+    print("| Work | Measured | Baseline | Measured | Ratio | Target |\n" + "| --- " * 6 + "|")
+    for name in names:
+        GROUPS[name]()
