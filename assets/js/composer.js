@@ -1,5 +1,6 @@
 import { onSubmit, setText, submitOnEnter } from "./dom.js";
 
+const PATIENCE_MS = 500;
 const PLACEHOLDERS = {
   chat: "Message…",
   complete: "Text for the model to continue…",
@@ -9,6 +10,7 @@ const PLACEHOLDERS = {
 /** The message box, Send and Stop, and the word on what is being waited for. */
 export function mountComposer({ refs, tree, activity, actions, controls }) {
   const { message } = refs;
+  let busySince = Number.POSITIVE_INFINITY;
 
   function fit() {
     message.style.height = "";
@@ -21,7 +23,9 @@ export function mountComposer({ refs, tree, activity, actions, controls }) {
     const scored = news.find((each) => each.scored !== null)?.scored;
     if (scored !== undefined) return `Scoring: ${Math.floor(scored * 100)}%`;
     const read = news.find((each) => each.read)?.read;
-    return read ? `Reading the prompt: ${Math.floor(read * 100)}%` : "";
+    if (read) return `Reading the prompt: ${Math.floor(read * 100)}%`;
+    const unstarted = news.length && !news.some((each) => each.started);
+    return unstarted && performance.now() > busySince + PATIENCE_MS ? "Waiting for the model…" : "";
   }
 
   function drawActivity() {
@@ -29,6 +33,8 @@ export function mountComposer({ refs, tree, activity, actions, controls }) {
     setText(refs.status, status());
     if (refs.turns.ariaBusy === String(busy)) return;
     if (!busy && document.activeElement === refs.stop) message.focus({ preventScroll: true });
+    busySince = busy ? performance.now() : Number.POSITIVE_INFINITY;
+    if (busy) setTimeout(drawActivity, PATIENCE_MS + 20);
     refs.turns.ariaBusy = String(busy);
     refs.send.disabled = busy;
     refs.stop.disabled = !busy;

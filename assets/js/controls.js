@@ -49,7 +49,7 @@ export class Controls extends Emitter {
     return {
       system: system ?? "",
       start: start ?? "",
-      template: template?.trim() ? template : null,
+      template: template?.trim() && !this.app.activity.site?.shared ? template : null,
       thinking: think.hidden ? null : thinking.checked,
     };
   }

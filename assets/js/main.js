@@ -14,6 +14,7 @@ import { Notice } from "./notice.js";
 import { mountPicker } from "./picker.js";
 import { mountPreviews } from "./previews.js";
 import { mountReader } from "./reader.js";
+import { mountSharing } from "./sharing.js";
 import { mountTable } from "./table.js";
 import { Tree } from "./tree.js";
 import { mountTreeView } from "./tree-view.js";
@@ -53,6 +54,7 @@ async function start() {
   mountComposer(app);
   mountExamples(app);
   mountPicker(app);
+  mountSharing(app);
   mountNavigation(app);
   await app.controls.ready;
   app.connection.connect();

@@ -1,17 +1,17 @@
 /** What this browser remembers. Where storage is forbidden, as in some frames, nothing lasts. */
 const fallback = new Map();
 
-export function recall(name) {
+export function recall(name, store = "localStorage") {
   try {
-    return localStorage.getItem(`otherwords.${name}`);
+    return window[store].getItem(`otherwords.${name}`);
   } catch {
     return fallback.get(name) ?? null;
   }
 }
 
-export function remember(name, value) {
+export function remember(name, value, store = "localStorage") {
   try {
-    localStorage.setItem(`otherwords.${name}`, value);
+    window[store].setItem(`otherwords.${name}`, value);
   } catch {
     fallback.set(name, String(value));
   }

@@ -76,7 +76,8 @@ class Edit:
 class Database:
     """Used from one thread. It connects when needed, so it recovers when the disk does."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, max_size: int | None = None) -> None:
+        self._max_size = max_size
         self.path = folder / FILE_NAME
         self._connection: sqlite3.Connection | None = None
 
@@ -139,6 +140,11 @@ class Database:
                 "DELETE FROM explorations WHERE id = ? AND owner = ?", [exploration_id, owner]
             )
 
+    def expire(self, before: float) -> None:
+        """Delete visitors' explorations that have not changed since. The owner's never expire."""
+        with self._using() as db:
+            db.execute("DELETE FROM explorations WHERE owner != '' AND updated < ?", [before])
+
     def close(self) -> None:
         if self._connection:
             self._connection.close()
@@ -178,6 +184,9 @@ class Database:
                     f"{_SCHEMA} PRAGMA user_version = {SCHEMA_VERSION}; COMMIT;"
                 )
             db.executescript("PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL;")
+            if self._max_size:
+                pages = self._max_size // db.execute("PRAGMA page_size").fetchone()[0]
+                db.execute(f"PRAGMA max_page_count = {pages}")
             db.create_function("fold", 1, str.casefold, deterministic=True)
         except BaseException:
             db.close()

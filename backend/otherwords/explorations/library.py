@@ -1,6 +1,7 @@
 """Everyone's explorations. They save themselves as they change."""
 
 import asyncio
+import contextlib
 import time
 import weakref
 from collections.abc import Callable
@@ -18,6 +19,7 @@ from otherwords.explorations.tree import Change, Exploration, Part, Removal, Tok
 
 _SAVE_SECONDS = 0.25
 _RETRY_SECONDS = 3.0
+_EXPIRY_CHECK_SECONDS = 600
 _LISTED = 200
 T = TypeVar("T")
 
@@ -36,11 +38,11 @@ class _Filing:
 class Library:
     """Lives on the event loop. Tabs that open one exploration share one object, so never clash."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, max_size: int | None = None) -> None:
         self.problem: str | None = None
         """Why saving fails, while it does. What is unsaved stays in memory, and is tried again."""
         self.watchers: list[Callable[[], None]] = []
-        self._database = Database(folder)
+        self._database = Database(folder, max_size)
         self._thread = ThreadPoolExecutor(1, "otherwords-database")
         self._filings: weakref.WeakKeyDictionary[Exploration, _Filing] = weakref.WeakKeyDictionary()
         self._unsaved: set[Exploration] = set()
@@ -119,6 +121,13 @@ class Library:
                     self._report(None)
             except StorageError as error:
                 self._report(str(error))
+
+    async def expire_forever(self, seconds: float) -> None:
+        """Keep deleting visitors' explorations that have not changed for this long."""
+        while True:
+            with contextlib.suppress(StorageError):  # Saving reports it.
+                await self._run(self._database.expire, time.time() - seconds)
+            await asyncio.sleep(_EXPIRY_CHECK_SECONDS)
 
     async def close(self) -> None:
         await self.save()

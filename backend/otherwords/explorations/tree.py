@@ -1,5 +1,6 @@
 """An exploration: one tree of messages, replies and tokens. Nothing in it is overwritten."""
 
+import math
 import secrets
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -74,6 +75,15 @@ Change = Part | Removal | None
 N = TypeVar("N", bound=Node)
 
 
+def _size(node: Node) -> int:
+    """A little more than a node takes in a file."""
+    if isinstance(node, TokenNode):
+        return 140 * (2 + len(node.record.alternatives))
+    if isinstance(node, ReplyNode):
+        return 1000 + 7 * len(node.prompt) + 3 * len(node.system + (node.template or ""))
+    return 100 + 3 * len(node.text) if isinstance(node, MessageNode) else 0
+
+
 def new_name() -> str:
     """An exploration's id, which cannot be guessed."""
     return secrets.token_hex(10)
@@ -90,12 +100,14 @@ class Exploration:
     shown: int = ROOT
     """A node on the path that was last on show."""
     id: str = field(default_factory=new_name)
-    max_nodes: int = 100_000
+    max_size: float = math.inf
+    """In bytes of its file, roughly."""
     watchers: list[Callable[["Exploration", Change], None]] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self._children: defaultdict[int, list[Node]] = defaultdict(list)
         self._last_id = max([ROOT, *self.nodes, *self.runs])
+        self._size = sum(map(_size, self.nodes.values()))
         for node in self.nodes.values():
             self._children[node.parent].append(node)
 
@@ -111,15 +123,16 @@ class Exploration:
 
     def lacks_room(self) -> str | None:
         """What to tell the user, if nothing more may be added."""
-        if len(self.nodes) < self.max_nodes:
+        if self._size < self.max_size:
             return None
         return (
-            f"this exploration has reached its limit of {self.max_nodes:,} tokens; "
+            f"this exploration has reached its limit of {self.max_size / 2**20:.0f} MB; "
             "delete some branches, or start a new one"
         )
 
     def add(self, node: N) -> N:
         self.nodes[node.id] = node
+        self._size += _size(node)
         self._children[node.parent].append(node)
         self._children[node.parent].sort(
             key=lambda each: each.id
@@ -152,6 +165,7 @@ class Exploration:
         for each in branch:
             branch += self._children.pop(each.id, [])
             del self.nodes[each.id]
+            self._size -= _size(each)
         if self.shown not in self.nodes:
             self.shown = node.parent
         self.announce(Removal([each.id for each in branch]))

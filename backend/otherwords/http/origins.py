@@ -1,6 +1,7 @@
 """Keep other web sites from using this server through a visitor's browser."""
 
 import ipaddress
+from collections.abc import Sequence
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
@@ -19,13 +20,14 @@ def is_loopback(host: str) -> bool:
 class OriginGuard:
     """Refuses a request that another site's page made.
 
-    On loopback it also refuses a foreign Host header, which is how a site that has pointed its
+    A private server also refuses a foreign Host header, which is how a site that has pointed its
     own name at 127.0.0.1 would appear.
     """
 
-    def __init__(self, app: ASGIApp, *, loopback: bool) -> None:
+    def __init__(self, app: ASGIApp, *, private: bool, own_hosts: Sequence[str] = ()) -> None:
         self._app = app
-        self._loopback = loopback
+        self._private = private
+        self._own_hosts = [host.strip() for host in own_hosts if host]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         problem = None if scope["type"] == "lifespan" else self._problem(scope)
@@ -44,8 +46,12 @@ class OriginGuard:
             name, source = urlsplit(f"//{host}").hostname, urlsplit(origin or "").netloc
         except ValueError:
             return "the Host or Origin header is not an address"
-        if self._loopback and not is_loopback(name or ""):
-            return "this server answers only to localhost; start it with --host to share it"
-        if origin is not None and source not in (host, headers.get("x-forwarded-host")):
+        if self._private and not is_loopback(name or ""):
+            return "this server answers only to localhost; start it with --shared to share it"
+        if origin is not None and source not in (
+            host,
+            headers.get("x-forwarded-host"),
+            *self._own_hosts,
+        ):
             return "requests from another web site are refused; call from a program instead"
         return None

@@ -43,20 +43,23 @@ class Host:
         state = self.state
         if state.loading:
             raise NotReadyError(f"{state.loading} is still loading; try again when it is ready")
-        raise NotReadyError(f"no model is loaded: {state.problem or 'choose one'}")
+        raise NotReadyError(
+            "no model is loaded, since loading failed; choose another, or see the log"
+        )
 
     def watch(self, watcher: Callable[[HostState], None]) -> Callable[[], None]:
         """Call `watcher` with each new state, until the returned function is called."""
         self._watchers.append(watcher)
         return lambda: self._watchers.remove(watcher)
 
-    def load(self, name: str) -> None:
+    def load(self, source: str, *, label: str | None = None) -> None:
         """Start to load a model. The present one serves until that has succeeded."""
+        name = label or source
         with self._lock:
             if self.state.loading:
                 raise OtherwordsError(f"{self.state.loading} is loading; wait for it to finish")
             self._publish(HostState(self.state.model, name, Progress("Finding the model")))
-        threading.Thread(target=self._load, args=[name], daemon=True).start()
+        threading.Thread(target=self._load, args=[source, name], daemon=True).start()
 
     def close(self) -> None:
         with self._lock:
@@ -64,7 +67,7 @@ class Host:
         if self._engine:
             self._engine.close()
 
-    def _load(self, name: str) -> None:
+    def _load(self, source: str, name: str) -> None:
         reported: object = None
 
         def report(progress: Progress) -> None:
@@ -75,7 +78,7 @@ class Host:
                 self._publish(HostState(self.state.model, name, progress))
 
         try:
-            path = resolve(name, report)
+            path = resolve(source, report)
             report(Progress("Loading the model"))
             engine = WorkerEngine(path, name, self._options, report)
         except Exception as error:  # Whatever it is, the page must not be left loading.

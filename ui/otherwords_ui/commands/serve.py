@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import errno
+import ipaddress
 import os
 import socket
 import sys
@@ -12,41 +13,61 @@ import platformdirs
 
 from otherwords import OtherwordsError
 from otherwords.checks import check_whole_number
-from otherwords.model.host import Host, HostState
+from otherwords.model.host import HostState
 from otherwords.progress import TerminalProgress
 from otherwords_ui.assets import ASSETS
 from otherwords_ui.commands.flags import add_flag, add_model_flags, engine_options
+from otherwords_ui.web.access import MAX_DATABASE, Access
+from otherwords_ui.web.menu import Menu
 
 _DEFAULT_PORT = 7860
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model_flags(parser)
-    add_flag(parser, "--host", "the address to listen on", "127.0.0.1")
-    add_flag(parser, "--port", "the port; 0 takes a free one", _DEFAULT_PORT, type=int, metavar="N")
-    add_flag(parser, "--api-key", "the bearer token that the HTTP API requires", metavar="KEY")
+    port = os.environ.get("GRADIO_SERVER_PORT", _DEFAULT_PORT) if _on_a_space() else _DEFAULT_PORT
+    add_flag(
+        parser, "--host", "the address to listen on", "0.0.0.0" if _on_a_space() else "127.0.0.1"
+    )
+    add_flag(parser, "--port", "the port; 0 takes a free one", port, type=int, metavar="N")
+    add_flag(
+        parser, "--api-key", "the API's bearer token; also the login, if none is set", metavar="KEY"
+    )
+    add_flag(parser, "--password", "the page's login; also the API's key, if none is set")
+    add_flag(parser, "--models", "more models for the picker, with commas between", metavar="NAMES")
     folder = {"type": Path, "metavar": "FOLDER"}
     add_flag(
         parser, "--data-dir", "where explorations are saved (default: your data folder)", **folder
     )
     add_flag(parser, "--explorations", "exported explorations to offer to every visitor", **folder)
+    shared = "treat visitors as strangers even on loopback, as behind a proxy"
+    parser.add_argument("--shared", action="store_true", help=shared)
     parser.add_argument("--no-ui", action="store_true", help="serve the HTTP API alone")
 
 
 def run(arguments: argparse.Namespace) -> int:
-    host = Host(engine_options(arguments))
+    options = engine_options(arguments)
     if arguments.explorations and not arguments.explorations.is_dir():
         raise OtherwordsError(f"--explorations must be a folder, got {arguments.explorations}")
-    with _listen(arguments.host, arguments.port) as listener, contextlib.closing(host):
-        address = _address(arguments.host, listener.getsockname()[1])
+    more = [name.strip() for name in (arguments.models or "").split(",") if name.strip()]
+    with _listen(arguments.host, arguments.port) as listener:
+        bound, port = listener.getsockname()[:2]
+        shared = arguments.shared or _on_a_space() or not ipaddress.ip_address(bound).is_loopback
+        access = Access(shared, arguments.password, arguments.api_key)
+        address = _address(arguments.host, port)
         print(f"Otherwords is at {address}", flush=True)
-        host.watch(_Reporter(address))
-        host.load(arguments.model)
-        _serve(arguments, host, listener)
+        if shared and not access.api_key:
+            print("Anyone who can reach it can use it. --password adds a login.", flush=True)
+        with contextlib.closing(Menu([arguments.model, *more], options, shared=shared)) as menu:
+            menu.watch(_Reporter(address))
+            menu.start()
+            _serve(arguments, menu, access, listener)
     return 0
 
 
-def _serve(arguments: argparse.Namespace, host: Host, listener: socket.socket) -> None:
+def _serve(
+    arguments: argparse.Namespace, menu: Menu, access: Access, listener: socket.socket
+) -> None:
     # Imported only now, since these take a while, and the model can load meanwhile.
     from otherwords.explorations.library import Library
     from otherwords.explorations.shelf import Shelf
@@ -54,11 +75,15 @@ def _serve(arguments: argparse.Namespace, host: Host, listener: socket.socket) -
     from otherwords_ui.web.site import Site
 
     folder = arguments.data_dir or platformdirs.user_data_path("otherwords", appauthor=False)
+    library = Library(folder.expanduser(), MAX_DATABASE if access.shared else None)
     shelf = Shelf([ASSETS / "examples", *filter(None, [arguments.explorations])])
     for problem in shelf.titles()[1] if arguments.explorations else []:
         print(f"warning: {problem}", file=sys.stderr)
-    site = Site(host, Library(folder.expanduser()), shelf)
-    serve(site, listener, api_key=arguments.api_key, page=not arguments.no_ui)
+    serve(Site(menu, library, shelf, access), listener, page=not arguments.no_ui)
+
+
+def _on_a_space() -> bool:
+    return bool(os.environ.get("SPACE_ID"))
 
 
 def _listen(address: str, port: int) -> socket.socket:

@@ -67,8 +67,9 @@ def add_controls() -> Controls:
             placeholder="The model's own",
             info="Jinja, as in a Hugging Face tokenizer.",
             elem_id="ow-template",
+            elem_classes="ow-owner-only",
         )
-        gr.Button("Start from the model's template", size="sm").click(
+        gr.Button("Start from the model's template", size="sm", elem_classes="ow-owner-only").click(
             None, outputs=controls["template"], js="() => window.otherwords.modelTemplate()"
         )
     return controls

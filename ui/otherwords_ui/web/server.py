@@ -1,37 +1,55 @@
 """Put the page and the HTTP API on one port."""
 
+import asyncio
 import contextlib
+import os
 import socket
+import sys
 from collections.abc import AsyncIterator
 
 import uvicorn
 from fastapi import FastAPI
 
 from otherwords.http.api import add_api
-from otherwords.http.origins import OriginGuard, is_loopback
-from otherwords_ui.web.site import MAX_UPLOAD, Site
+from otherwords.http.origins import OriginGuard
+from otherwords_ui.web.access import KEPT_DAYS
+from otherwords_ui.web.site import Site
 
 
-def serve(site: Site, listener: socket.socket, *, api_key: str | None, page: bool) -> None:
+def serve(site: Site, listener: socket.socket, *, page: bool) -> None:
     """Serve until Ctrl-C."""
+    access, library = site.access, site.library
+
+    def log_saving() -> None:
+        if library.problem:
+            print(f"warning: not saving: {library.problem}", file=sys.stderr)
 
     @contextlib.asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        library.watchers.append(log_saving)
+        expiring = (
+            page
+            and access.shared
+            and asyncio.create_task(library.expire_forever(KEPT_DAYS * 86_400))
+        )
         yield
-        await site.library.close()
+        if expiring:
+            expiring.cancel()
+        await library.close()
 
     app = FastAPI(title="Otherwords", docs_url=None, redoc_url=None, lifespan=lifespan)
-    add_api(app, site.host, api_key=api_key)
+    add_api(app, site.menu.main, api_key=access.api_key)
     if page:
         from otherwords_ui.web.routes import add_page  # Imports Gradio, which takes seconds.
 
         add_page(app, site)
-    app.add_middleware(OriginGuard, loopback=is_loopback(listener.getsockname()[0]))
+    space_hosts = os.environ.get("SPACE_HOST", "").split(",")
+    app.add_middleware(OriginGuard, private=not access.shared, own_hosts=space_hosts)
     config = uvicorn.Config(
         app,
         log_level="warning",
         ws_per_message_deflate=False,
-        ws_max_size=MAX_UPLOAD * 3 // 2,  # A file travels in Base64.
+        ws_max_size=access.max_size * 3 // 2,  # A file travels in Base64.
         timeout_graceful_shutdown=2,
     )
     uvicorn.Server(config).run([listener])

@@ -13,11 +13,9 @@ from pydantic import ValidationError, validate_call
 
 from otherwords import OtherwordsError
 from otherwords.explorations.encoding import Json
-from otherwords.model.host import HostState
-from otherwords.prompts.reasoning import can_think
 from otherwords_ui.web.commands import exploring, inspecting, keeping, models, views
 from otherwords_ui.web.frames import Frames
-from otherwords_ui.web.site import MAX_UPLOAD, Site
+from otherwords_ui.web.site import Site
 from otherwords_ui.web.tab import Tab
 
 _log = logging.getLogger(__name__)
@@ -45,18 +43,6 @@ class Session:
         self._questions: set[asyncio.Task[None]] = set()
 
     async def run(self) -> None:
-        await self._connection.accept()
-        loop, site = asyncio.get_running_loop(), self._tab.site
-
-        def on_host(_: HostState) -> None:
-            with contextlib.suppress(RuntimeError):  # The loop has closed.
-                loop.call_soon_threadsafe(self._tell_host_state)
-
-        unwatch = site.host.watch(on_host)
-        site.library.watchers.append(self._tell_saving)
-        self._tell_host_state()
-        self._tell_saving()
-        self._frames.put("site", {"max_upload": MAX_UPLOAD})
         tasks = [asyncio.create_task(each) for each in (self._frames.send_forever(), self._obey())]
         try:
             done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
@@ -65,9 +51,7 @@ class Session:
         finally:
             for task in (*tasks, *self._questions):
                 task.cancel()
-            unwatch()
-            site.library.watchers.remove(self._tell_saving)
-            self._tab.leave()
+            self._tab.close()
 
     async def _obey(self) -> None:
         while (message := await self._connection.receive())["type"] == "websocket.receive":
@@ -86,12 +70,6 @@ class Session:
     async def _respond(self, key: object, command: Callable[[], Awaitable[Any]]) -> None:
         self._frames.add("answers", {"key": key, **await _answer(command)})
 
-    def _tell_host_state(self) -> None:
-        self._frames.put("host", _encode_host(self._tab.host.state))
-
-    def _tell_saving(self) -> None:
-        self._frames.put("saving", {"problem": self._tab.site.library.problem})
-
 
 async def _answer(command: Callable[[], Awaitable[Any]]) -> Json:
     try:
@@ -105,23 +83,3 @@ async def _answer(command: Callable[[], Awaitable[Any]]) -> Json:
     except Exception as error:
         _log.exception("a command of the page failed")
         return {"error": f"something went wrong ({type(error).__name__}); try again"}
-
-
-def _encode_host(state: HostState) -> Json:
-    model, progress = state.model, state.progress
-    return {
-        "loading": state.loading,
-        "progress": progress and {"task": progress.task, "fraction": progress.fraction},
-        "problem": state.problem,
-        "model": model
-        and {
-            "name": model.name,
-            "device": model.device,
-            "precision": model.precision,
-            "quantised": model.quantised,
-            "context": model.context,
-            "template": model.template,
-            "thinks": can_think(model.template),
-            "vocabulary": model.vocabulary.fingerprint,
-        },
-    }

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 from otherwords.explorations.library import Library
 from otherwords.explorations.shelf import Shelf
-from otherwords.model.host import Host
-
-MAX_UPLOAD = 128 * 2**20
+from otherwords_ui.web.access import Access
+from otherwords_ui.web.menu import Menu
 
 
 @dataclass(frozen=True)
 class Site:
-    host: Host
+    menu: Menu
     library: Library
     shelf: Shelf
+    access: Access

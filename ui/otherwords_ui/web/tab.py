@@ -3,14 +3,19 @@
 import asyncio
 from collections import deque
 
+from otherwords import OtherwordsError
 from otherwords.engine.rows import row_after
 from otherwords.explorations.explorer import Explorer
 from otherwords.explorations.growth import Growth
 from otherwords.explorations.probe import Probe
 from otherwords.explorations.tree import Exploration, Node
+from otherwords.explorations.turns import Setup
+from otherwords.model.host import Host
 from otherwords.sampling.settings import Settings
+from otherwords_ui.web.access import MAX_EXPLORATIONS
 from otherwords_ui.web.frames import Frames
 from otherwords_ui.web.site import Site
+from otherwords_ui.web.status import Status
 
 _UNDO_STEPS = 20
 
@@ -18,11 +23,12 @@ _UNDO_STEPS = 20
 class Tab:
     def __init__(self, site: Site, owner: str, frames: Frames) -> None:
         self.site = site
-        self.host = site.host
         self.owner = owner
         self.frames = frames
         self.deleted: deque[list[Node]] = deque(maxlen=_UNDO_STEPS)
         self._probe: tuple[object, asyncio.Future[Probe]] | None = None
+        self._status = Status(site, frames)
+        self.use(site.menu.main)
         self._enter(self.adopt(Exploration()))
 
     @property
@@ -32,6 +38,29 @@ class Tab:
     def adopt(self, exploration: Exploration, *, save: bool = False) -> Exploration:
         """Make an exploration this visitor's own."""
         return self.site.library.adopt(exploration, self.owner, save=save)
+
+    def use(self, host: Host) -> None:
+        self.host = host
+        self._status.follow(host)
+
+    def check(self, setup: Setup) -> Setup:
+        """A template is a program, and could fill the server's memory even in its sandbox."""
+        if setup.template and self.site.access.shared:
+            raise OtherwordsError("a shared server uses only the model's own chat template")
+        return setup
+
+    async def check_room_for_another(self) -> None:
+        if self.site.access.shared:
+            kept = await self.site.library.search(self.owner)
+            if len(kept) >= MAX_EXPLORATIONS:
+                raise OtherwordsError(
+                    f"this server keeps {MAX_EXPLORATIONS} explorations for each visitor; "
+                    "export or delete some of yours under Explorations"
+                )
+
+    def close(self) -> None:
+        self._status.close()
+        self.leave()
 
     def switch_to(self, exploration: Exploration) -> None:
         self.leave()
@@ -60,6 +89,7 @@ class Tab:
 
     def _enter(self, exploration: Exploration) -> None:
         self.explorer = Explorer(exploration, lambda: self.host.engine, self._tell_growth)
+        exploration.max_size = self.site.access.max_size
         exploration.watchers.append(self.frames.change)
 
     def _tell_growth(self, growth: Growth) -> None:
@@ -68,6 +98,7 @@ class Tab:
             "tip": growth.tip.id,
             "ended": growth.ended,
             "waiting": growth.latest.waiting,
+            "started": growth.added > 0,
             "read": growth.latest.read,
             "scored": min(1, growth.added / growth.to_score) if growth.to_score else None,
         }

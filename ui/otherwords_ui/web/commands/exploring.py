@@ -26,13 +26,16 @@ async def send(
     tab: Tab, mode: Mode, after: int, text: str, setup: Setup, settings: dict[str, Any]
 ) -> Json:
     if not tab.exploration.nodes:
+        await tab.check_room_for_another()
         tab.exploration.mode = mode
-    outcome = await tab.explorer.send(after, text, setup, read_settings(settings))
+    outcome = await tab.explorer.send(after, text, tab.check(setup), read_settings(settings))
     return encode_outcome(outcome)
 
 
 async def regenerate(tab: Tab, reply: int, setup: Setup, settings: dict[str, Any]) -> Json:
-    return encode_outcome(await tab.explorer.regenerate(reply, setup, read_settings(settings)))
+    return encode_outcome(
+        await tab.explorer.regenerate(reply, tab.check(setup), read_settings(settings))
+    )
 
 
 async def branch(

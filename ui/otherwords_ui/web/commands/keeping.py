@@ -72,18 +72,22 @@ async def open_file(
     tab: Tab, name: str, data: str, setup: turns.Setup, settings: dict[str, Any]
 ) -> Json:
     """Open an exploration file, a saved response, or a conversation. `data` is in Base64."""
-    opened = await asyncio.to_thread(lambda: exchange.open_text(_text(name, data), name))
+    await tab.check_room_for_another()
+    text = await _text(tab, name, data)
+    opened = await asyncio.to_thread(exchange.open_text, text, name)
     if isinstance(opened, Exploration):
         tab.switch_to(tab.adopt(opened, save=True))
         return {"node": opened.shown, "run": None}
     engine, wanted = tab.host.engine, read_settings(settings)
-    planned = await asyncio.to_thread(turns.replayed_turns, engine, opened, setup, wanted)
+    planned = await asyncio.to_thread(
+        turns.replayed_turns, engine, opened, tab.check(setup), wanted
+    )
     tab.switch_to(tab.adopt(Exploration("chat")))
     return encode_outcome(tab.explorer.play(engine, planned))
 
 
 async def score_file(tab: Tab, name: str, data: str, settings: dict[str, Any]) -> Json:
-    text = await asyncio.to_thread(_text, name, data)
+    text = await _text(tab, name, data)
     turns.check_length(text)
     return await _score(tab, name, text, settings)
 
@@ -96,6 +100,7 @@ async def score_prompt(tab: Tab, reply: int, settings: dict[str, Any]) -> Json:
 
 
 async def _score(tab: Tab, title: str, text: str | tuple[int, ...], settings: Json) -> Json:
+    await tab.check_room_for_another()
     engine = tab.host.engine
     turn = await asyncio.to_thread(turns.scoring_turn, engine, text, read_settings(settings))
     tab.switch_to(tab.adopt(Exploration("score")))
@@ -103,9 +108,14 @@ async def _score(tab: Tab, title: str, text: str | tuple[int, ...], settings: Js
     return encode_outcome(tab.explorer.play(engine, [turn]))
 
 
-def _text(name: str, data: str) -> str:
+async def _text(tab: Tab, name: str, data: str) -> str:
+    check_text(name, "name")
+    if len(data) * 3 // 4 > (limit := tab.site.access.max_size) + 2:
+        raise OtherwordsError(
+            f"{name} is over the limit of {limit // 2**20} MB; choose a smaller file"
+        )
     try:
-        return decode_text(base64.b64decode(data), check_text(name, "name"))
+        return await asyncio.to_thread(lambda: decode_text(base64.b64decode(data), name))
     except (binascii.Error, ValueError):
         raise OtherwordsError(f"{name} did not arrive whole; try again") from None
 

@@ -1,0 +1,42 @@
+"""Who may use the app, and for how much."""
+
+import hashlib
+import hmac
+from dataclasses import dataclass
+
+KEPT_DAYS = 7
+MAX_EXPLORATIONS = 50
+MAX_DATABASE = 2 * 2**30
+_MAX_SIZE = {False: 128 * 2**20, True: 16 * 2**20}
+
+
+@dataclass(frozen=True)
+class Access:
+    """Either secret alone guards both the page and the API, so neither is left open."""
+
+    shared: bool = False
+    """Whether visitors are strangers, and not the person who started the app."""
+    password: str | None = None
+    key: str | None = None
+
+    @property
+    def api_key(self) -> str | None:
+        return self.key or self.password
+
+    @property
+    def max_size(self) -> int:
+        """Of an exploration and of an upload alike, so that any export can be opened again."""
+        return _MAX_SIZE[self.shared]
+
+    def admits(self, given: str) -> bool:
+        """Whether this is what the page's login wants."""
+        secret = self.password or self.key
+        return not secret or hmac.compare_digest(_digest(given), _digest(secret))
+
+    def owner(self, visitor: str) -> str:
+        """Whose explorations a browser sees, from the random name that it keeps."""
+        return _digest(visitor) if self.shared else ""
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()

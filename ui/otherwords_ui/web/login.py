@@ -1,0 +1,34 @@
+"""A socket's first message. The socket is the page's only way to the model, so the login is here.
+
+Unlike a cookie, this also works inside another site's frame.
+"""
+
+import asyncio
+from typing import Annotated
+
+from fastapi import WebSocket
+from pydantic import Field, TypeAdapter, ValidationError
+
+from otherwords_ui.web.access import Access
+
+WRONG_PASSWORD = 4401
+_PATIENCE_SECONDS = 30
+_GUESS_SECONDS = 1
+_HELLO = TypeAdapter(tuple[Annotated[str, Field(min_length=20, max_length=100)], str])
+
+
+async def log_in(connection: WebSocket, access: Access) -> str | None:
+    """The owner of the explorations that this socket may see, or None if it is turned away."""
+    try:
+        message = await asyncio.wait_for(connection.receive(), _PATIENCE_SECONDS)
+        if message["type"] != "websocket.receive":
+            return None
+        visitor, password = _HELLO.validate_json(message.get("text") or "")
+    except (TimeoutError, ValidationError):
+        await connection.close(1003, "that is not a greeting")
+        return None
+    if access.admits(password):
+        return access.owner(visitor)
+    await asyncio.sleep(_GUESS_SECONDS if password else 0)
+    await connection.close(WRONG_PASSWORD)
+    return None

@@ -1,0 +1,73 @@
+"""Keep a tab told of its model, and of whether saving works."""
+
+import asyncio
+import contextlib
+from collections.abc import Callable
+
+from otherwords.explorations.encoding import Json
+from otherwords.model.host import Host, HostState
+from otherwords.prompts.reasoning import can_think
+from otherwords_ui.web.access import KEPT_DAYS
+from otherwords_ui.web.frames import Frames
+from otherwords_ui.web.site import Site
+
+
+class Status:
+    """A problem's own words may name the server's files, so a visitor gets a general one."""
+
+    def __init__(self, site: Site, frames: Frames) -> None:
+        self._site = site
+        self._frames = frames
+        self._loop = asyncio.get_running_loop()
+        self._unwatch: Callable[[], None] = lambda: None
+        access = site.access
+        kept_days = KEPT_DAYS if access.shared else None
+        frames.put(
+            "site", {"max_upload": access.max_size, "shared": access.shared, "kept_days": kept_days}
+        )
+        site.library.watchers.append(self._tell_saving)
+        self._tell_saving()
+
+    def follow(self, host: Host) -> None:
+        def tell() -> None:
+            self._frames.put("host", self._encode(self._host.state))
+
+        def on_change(_: HostState) -> None:
+            with contextlib.suppress(RuntimeError):  # The loop has closed.
+                self._loop.call_soon_threadsafe(tell)
+
+        self._unwatch()
+        self._host, self._unwatch = host, host.watch(on_change)
+        tell()
+
+    def close(self) -> None:
+        self._unwatch()
+        self._site.library.watchers.remove(self._tell_saving)
+
+    def _tell_saving(self) -> None:
+        problem = self._worded(self._site.library.problem, "the server cannot save just now")
+        self._frames.put("saving", {"problem": problem})
+
+    def _worded(self, problem: str | None, general: str) -> str | None:
+        return (
+            f"{general}; tell whoever runs it" if problem and self._site.access.shared else problem
+        )
+
+    def _encode(self, state: HostState) -> Json:
+        model, progress = state.model, state.progress
+        return {
+            "loading": state.loading,
+            "progress": progress and vars(progress),
+            "problem": self._worded(state.problem, "the server could not load this model"),
+            "model": model
+            and {
+                "name": model.name,
+                "device": model.device,
+                "precision": model.precision,
+                "quantised": model.quantised,
+                "context": model.context,
+                "template": model.template,
+                "thinks": can_think(model.template),
+                "vocabulary": model.vocabulary.fingerprint,
+            },
+        }
