@@ -27,7 +27,7 @@ export function mountPreviews({ tree, view, activity, controls, biases, connecti
     for (const token of rows()) {
       const [branch, news] = [branchWith(tree, view.pinned, token), known.get(token.id)];
       if (branch) inspector.bars.preview(token.id, ...alongBranch(branch));
-      else inspector.bars.preview(token.id, news?.text ?? "", news);
+      else inspector.bars.preview(token.id, news?.text ?? "", news ?? { done: false });
     }
   }
 
