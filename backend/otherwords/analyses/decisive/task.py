@@ -41,9 +41,10 @@ class Task:
         object.__setattr__(self, "records", tuple(self.records))
         if not self.records:
             raise OtherwordsError("the reply has no tokens to study", field="reply")
-        check_whole_number("start", self.start, 0, len(self.records) - 1)
+        check_whole_number("start", self.start, 0, len(self.records) - 1, label="the range's start")
         if self.stop is not None:
-            check_whole_number("stop", self.stop, self.start + 1, len(self.records))
+            last = len(self.records)
+            check_whole_number("stop", self.stop, self.start + 1, last, label="the range's end")
         check_whole_number("budget", self.budget, 1, MAX_BUDGET)
         if self.settings.max_tokens is not None:
             check_whole_number("max_tokens", self.settings.max_tokens, self.end)
