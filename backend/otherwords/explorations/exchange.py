@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 from collections.abc import Iterable
 
 import pydantic_core
@@ -19,6 +20,7 @@ from otherwords.prompts.messages import read_conversation
 
 FORMAT = "otherwords-exploration"
 VERSION = 1
+_FENCED = re.compile(r"```\w*\n(.*)```", re.DOTALL)  # As copied from a chat or a README.
 _KINDS = "an exploration, a response with logprobs, or a list of messages"
 
 
@@ -46,7 +48,8 @@ def to_csv(exploration: Exploration, end: int) -> str:
 def open_text(text: str, name: str) -> Exploration | list[Message]:
     """Recognise an exploration file, a saved response, or a conversation."""
     try:
-        return _open(text.strip(), name)
+        fenced = _FENCED.fullmatch(text := text.strip())
+        return _open(fenced[1].strip() if fenced else text, name)
     except OtherwordsError as error:
         raise OtherwordsError(f"cannot open {name}: {error}") from None
 
