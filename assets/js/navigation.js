@@ -33,6 +33,7 @@ export function mountNavigation(app) {
     const answer = await actions.ask("visit", { exploration }, { link: exploration });
     if (exploration && answer && !answer.found)
       notice.show("that exploration is not here; it may have been deleted");
+    return answer;
   }
 
   function opened(link) {
@@ -57,9 +58,10 @@ export function mountNavigation(app) {
     connection.ask("show", { node: fork.id }).catch(() => {});
   }
 
-  connection.on("open", () => {
+  connection.on("open", async () => {
     notice.clear();
-    visitNamed();
+    // If it cannot be opened again, the server has an empty tree, and so must the page.
+    if (!(await visitNamed()) && !tree.empty) connection.ask("visit").catch(() => {});
   });
   connection.on("close", (message) => notice.show(message));
   connection.on("frame", ({ snapshot, nodes, removed, answers }) => {

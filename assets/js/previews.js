@@ -54,7 +54,11 @@ export function mountPreviews({ tree, view, activity, controls, biases, connecti
     draw();
   }
 
-  connection.on("frame", ({ previews }) => {
+  connection.on("frame", ({ previews, removed }) => {
+    if (removed && place) {
+      place = "stale"; // An alternative that has lost its branch needs a preview again.
+      restart();
+    }
     for (const news of previews ?? []) if (news.batch === batch) known.set(news.id, news);
     if (previews) draw();
   });
