@@ -44,8 +44,11 @@ export function mountTreeView(app) {
     element.ariaCurrent = "true";
     element.tabIndex = 0;
     if (hadFocus) element.focus({ preventScroll: true });
-    if (revealed !== element.dataset.segment) scrollWithin(refs.treePane, element);
-    revealed = element.dataset.segment;
+    // New samples fan out from the pin, which may be far from the end of the shown path.
+    const atPin = refs.treePane.querySelector(`[data-segment="${view.pinned?.id}"]`);
+    const target = (!hadFocus && atPin) || element;
+    if (revealed !== target.dataset.segment) scrollWithin(refs.treePane, target);
+    revealed = target.dataset.segment;
   }
 
   function goTo(first) {
