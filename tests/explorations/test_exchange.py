@@ -1,0 +1,181 @@
+"""The exploration file, CSV, and saved responses."""
+
+import copy
+import csv
+import io
+import json
+import math
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from explorations.growing import MODES, STEPS, grow, whole
+from exploring import Exploring
+from harness import DATA, chain
+from otherwords import OtherwordsError
+from otherwords.explorations.exchange import open_text, to_csv, to_json
+from otherwords.explorations.outline import outline, searchable_text
+from otherwords.explorations.tree import Exploration, TokenNode
+from otherwords.model.table import data_frame
+
+SAMPLE = json.loads((DATA / "exploration-1.json").read_text("utf-8"))
+
+
+def entry(token, chance, *others, **more):
+    top = [{"token": text, "logprob": math.log(p)} for text, p in [(token, chance), *others]]
+    return {"token": token, "logprob": math.log(chance), "top_logprobs": top, **more}
+
+
+ENTRIES = [entry("Hi", 0.25, ("Hello", 0.5), ("Yo", 0.125)), entry("!", 0.5, (".", 0.25))]
+CHAT = {"model": "gpt", "choices": [{"logprobs": {"content": ENTRIES}, "finish_reason": "stop"}]}
+CHUNKS = [
+    {"choices": [{"delta": {"role": "assistant"}, "logprobs": None}]},
+    *({"choices": [{"index": 0, "logprobs": {"content": [each]}}]} for each in ENTRIES),
+    {"choices": [], "usage": {}},
+]
+LISTS = {
+    "tokens": ["Hi", "!"],
+    "token_logprobs": [each["logprob"] for each in ENTRIES],
+    "top_logprobs": [{t["token"]: t["logprob"] for t in each["top_logprobs"]} for each in ENTRIES],
+}
+RESPONSES = {
+    "chat": CHAT,
+    "chunks": CHUNKS,
+    "legacy": {"choices": [{"text": "Hi!", "logprobs": LISTS}]},
+    "responses": {"output": [{"type": "reasoning"}, {"content": [{"logprobs": ENTRIES}]}]},
+    "llama-server": {"prompt": "Say", "completion_probabilities": ENTRIES, "stop_type": "limit"},
+}
+STREAM = "".join(f"data: {json.dumps(each)}\n\n" for each in CHUNKS) + "data: [DONE]\n\n"
+TEXTS = {name: json.dumps(value) for name, value in RESPONSES.items()} | {
+    "stream": STREAM,
+    "fenced": f"```json\n{json.dumps(CHAT)}\n```\n",
+    "stream after a comment": f": keep-alive\n\n{STREAM}",
+}
+VALUES = st.recursive(
+    st.none()
+    | st.booleans()
+    | st.integers(-2, 40)
+    | st.floats()
+    | st.text(max_size=4)
+    | st.sampled_from([10**400, -(10**400), 2**48, 1e308, "\ud800", "token", "reply", "message"]),
+    lambda inner: (
+        st.lists(inner, max_size=3)
+        | st.dictionaries(st.sampled_from(["choices", "messages", "role", "id", "1", ""]), inner)
+    ),
+    max_leaves=5,
+)
+
+
+def records(exploration):
+    return [node.record for node in exploration.nodes.values() if isinstance(node, TokenNode)]
+
+
+@settings(max_examples=40)
+@given(MODES, STEPS)
+def test_export_then_import_gives_the_same_exploration(random_model, mode, steps):
+    exploration = grow(random_model, mode, steps)
+    assert whole(open_text(to_json(exploration), "file")) == whole(exploration)
+
+
+def test_the_first_versions_file_opens_whole_and_can_be_continued(model):
+    exploration = open_text(json.dumps(SAMPLE), "sample")
+    written = json.loads(to_json(exploration))
+    assert {name: written[name] for name in SAMPLE} == SAMPLE
+    assert "🌟" in searchable_text(exploration)
+    reply, _ = exploration.reply_until(exploration.nodes[exploration.shown])
+    assert reply.vocabulary == model._engine.info.vocabulary.fingerprint
+
+
+def places(value):
+    keys = value if isinstance(value, dict) else range(len(value)) if type(value) is list else []
+    for key in keys:
+        yield value, key
+        if key != "prompt":  # Its many ids would draw most of the mutations.
+            yield from places(value[key])
+
+
+def opens_or_is_refused(value):
+    """Whatever opens must also be fit to draw, to search and to export."""
+    try:
+        opened = open_text(json.dumps(value), "file")
+    except OtherwordsError:
+        return
+    if isinstance(opened, Exploration):
+        outline(opened)
+        searchable_text(opened).encode()
+        data_frame(records(opened))
+        to_csv(opened, max(opened.nodes, default=0)).encode()
+        assert whole(open_text(to_json(opened), "again")) == whole(opened)
+
+
+@settings(max_examples=600)
+@given(st.sampled_from([SAMPLE, SAMPLE, *RESPONSES.values()]), st.data())
+def test_a_mutated_file_opens_or_is_refused_plainly(original, data):
+    value = copy.deepcopy(original)
+    found = list(places(value))
+    holder, key = found[data.draw(st.integers(0, len(found) - 1))]
+    if data.draw(st.integers(0, 4)):
+        holder[key] = data.draw(VALUES)
+    else:
+        del holder[key]
+    opens_or_is_refused(value)
+
+
+@pytest.mark.parametrize("setting", SAMPLE["runs"][0]["settings"])
+@settings(max_examples=40)
+@given(VALUES)
+def test_any_value_of_a_setting_opens_or_is_refused_plainly(setting, wrong):
+    value = copy.deepcopy(SAMPLE)
+    value["runs"][0]["settings"][setting] = wrong
+    opens_or_is_refused(value)
+
+
+@given(VALUES)
+def test_any_json_opens_or_is_refused_plainly(value):
+    opens_or_is_refused(value)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "it is empty"),
+        ("[" * 10_000, "not whole, valid JSON"),
+        ('{"a": 1}', "it is JSON, but not an exploration"),
+        (json.dumps(SAMPLE | {"version": 2}), "format version 2 .* upgrade Otherwords"),
+        (json.dumps(SAMPLE | {"runs": []}), "names a run, 3, that is not there"),
+        (json.dumps(SAMPLE | {"nodes": SAMPLE["nodes"] * 2}), "the id 1 is used twice"),
+        (json.dumps([CHAT | {"id": "a"}, CHAT | {"id": "b"}]), "2 separate responses"),
+        ('{"choices": [{"message": {"content": "Hi"}}]}', "it has no log-probabilities"),
+        ('{"completion_probabilities": [{"token": "a", "prob": 1}]}', "are the sampler's"),
+    ],
+    ids=lambda value: value[:24],
+)
+def test_a_refusal_names_the_file_and_the_cause(text, cause):
+    with pytest.raises(OtherwordsError, match=rf"cannot open mine\.json: .*{cause}"):
+        open_text(text, "mine.json")
+
+
+@pytest.mark.parametrize("name", TEXTS)
+def test_every_form_of_response_gives_its_figures_and_invents_none(name):
+    first, second = records(open_text(TEXTS[name], name))
+    assert (first.text, second.text, first.rank, second.rank) == ("Hi", "!", 2, 1)
+    chances = {each.text: each.probability for each in first.alternatives}
+    assert chances == pytest.approx({"Hello": 0.5, "Hi": 0.25, "Yo": 0.125})
+    assert (first.entropy, first.logit, first.sampler_probability) == (None, None, None)
+
+
+def test_a_responses_split_characters_are_joined_and_its_placeholders_are_not_figures():
+    halves = [entry("\\xc3", 0.5, bytes=[0xC3]), entry("\\xa9", 0.5, bytes=[0xA9], logprob=-9999)]
+    lists = {"tokens": ["bytes:\\xc3", "bytes:\\xa9"], "token_logprobs": [-1, None]}
+    for logprobs in ({"content": halves}, lists):
+        opened = records(open_text(json.dumps({"choices": [{"logprobs": logprobs}]}), "file"))
+        assert [(each.text, each.logprob is None) for each in opened] == [("", False), ("é", True)]
+
+
+def test_a_token_that_looks_like_a_formula_stays_text_in_csv(scripted):
+    person = Exploring(scripted(chain("\n", "=1+1", '",', "@x")))
+    end = person.send("?")
+    rows = list(csv.DictReader(io.StringIO(to_csv(person.exploration, end.id)[1:])))
+    assert [row["text"] for row in rows[:3]] == ["'=1+1", '",', "'@x"]
+    assert rows[0]["top_text"] == "'=1+1"
