@@ -1,5 +1,6 @@
 """Use the page as a person does: by its labels and its fixed names."""
 
+import json
 from urllib.parse import urlsplit
 
 from playwright.sync_api import expect
@@ -37,9 +38,13 @@ class Visitor:
         self.message = page.get_by_label("Message")
         self.notice = page.locator(".ow-notice")
         self.footer = page.locator(".ow-footer").last
+        self.note = page.locator("[data-ref=pinnedNote]")
+        self.previews = page.locator("[data-lookahead]")
+        self.segments = page.locator("[data-segment]")
+        self.dialog = page.get_by_role("dialog")
 
     def _note_sent(self, data):
-        self.sent.append(data)
+        self.sent.append(json.loads(data)[1])
 
     def ready(self):
         expect(self.page.locator(".ow-facts")).to_contain_text("context")
@@ -101,11 +106,59 @@ class Visitor:
     def text(self):
         return "".join(self.tokens.all_text_contents())
 
-    def chances(self):
+    def chances(self, name="probability"):
         pairs = self.alternatives.evaluate_all(
-            "all => all.map(each => [each.dataset.alternativeId, each.dataset.probability])"
+            "(all, name) => all.map(each => [each.dataset.alternativeId, each.dataset[name]])", name
         )
         return {int(token): float(chance) for token, chance in pairs}
 
     def figure(self, name):
         return self.inspector.locator(f"dt:text-is('{name}') + dd")
+
+    def pin(self, token):
+        """Pin a token, and wait for the previews of its alternatives."""
+        self.tokens.nth(token).click()
+        expect(self.inspector.locator("[data-state=done], [data-state=ends]")).to_have_count(
+            self.alternatives.count()
+        )
+        return self
+
+    def view(self, name):
+        self.page.get_by_role("tab", name=name).click()
+        return self.page.get_by_role("tabpanel", name=name)
+
+    def export(self, form, folder):
+        self.button("Export").click()
+        with self.page.expect_download() as download:
+            self.page.locator(f"[data-form={form}]").click()
+        download.value.save_as(path := folder / download.value.suggested_filename)
+        return path
+
+    def choose_file(self, button, path):
+        with self.page.expect_file_chooser() as chooser:
+            self.button(button).click()
+        asked = len(self.sent)
+        chooser.value.set_files(path)
+        while not any(name.endswith("_file") for name in self.sent[asked:]):
+            self.page.wait_for_timeout(20)
+        return self
+
+    def open_file(self, path):
+        self.button("Explorations").click()
+        return self.choose_file("Open a file…", path).idle()
+
+    def paste(self, value):
+        self.button("Explorations").click()
+        self.page.get_by_label("JSON to open").fill(json.dumps(value))
+        return self.press("Open pasted JSON")
+
+    def reload(self):
+        self.page.reload()
+        expect(self.tokens.first).to_be_attached()
+        return self.ready()
+
+    def excuse_lost_connection(self):
+        """A browser logs each attempt to reach a server that has gone."""
+        self.faults[:] = [
+            each for each in self.faults if "WebSocket" not in each and "net::ERR_" not in each
+        ]

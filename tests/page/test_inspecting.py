@@ -1,0 +1,110 @@
+"""Previews, vocabulary search, biases and the sampler what-if, all at a pinned token."""
+
+import pytest
+from playwright.sync_api import expect
+
+from harness import eventually, token_id
+
+STORY = "Write one sentence about the sea."
+QUESTION = "What is the capital of France?"
+
+
+def test_a_clicked_preview_starts_a_branch_of_the_usual_length(user):
+    user.set(Temperature=1, Length=14).button("Complete").click()
+    user.send("Once upon a time, in a small village by the sea, there").pin(2)
+    for place in (2, 6):
+        row = user.inspector.locator("[data-alternative-id]:not([aria-current])").nth(place)
+        ahead = row.locator("[data-lookahead]").get_attribute("data-lookahead")
+        chosen = row.get_attribute("data-alternative-id")
+        row.click()
+        expect(user.tokens.nth(2)).to_have_attribute("data-token-id", chosen)
+        texts = user.idle().tokens.all_text_contents()
+        assert "".join(texts[3:11]) == ahead
+        assert len(texts) == 3 + 14
+    user.view("Tree")
+    expect(user.segments).to_have_count(5)
+    user.button("Delete this branch").click()
+    expect(user.segments).to_have_count(4)
+    row = user.inspector.locator(f"[data-alternative-id='{chosen}'] [data-lookahead]")
+    expect(row).to_have_attribute("data-lookahead", ahead)
+
+
+def test_previews_stop_when_the_pin_moves_and_never_show_at_another_token(user, app):
+    user.send(STORY).pin(1)
+    settled = user.previews.all_text_contents()
+    user.tokens.nth(4).click()
+    expect(user.inspector.locator("[data-state=running]").first).to_be_attached()
+    stops = user.sent.count("stop_previews")
+    assert user.pin(1).previews.all_text_contents() == settled
+    assert user.sent.count("stop_previews") == stops + 1
+    user.button("Unpin").click()
+    expect(user.previews).to_have_count(0)
+    eventually(app.is_resting)
+
+
+def test_any_token_can_be_found_branched_on_banned_and_raised(user, model):
+    banana, paris = token_id(model, " banana"), token_id(model, " Paris")
+    ids = user.send(QUESTION).ids()
+    search = user.page.get_by_label("Search tokens")
+    user.tokens.nth(5).click()
+    search.fill("BANANA")
+    row = user.inspector.locator(f"[data-alternative-id='{banana}']")
+    expect(row).to_be_visible()
+    chance, rank = user.chances()[banana], row.locator(".ow-rank").inner_text()
+    truth = model.chat(QUESTION, temperature=0, max_tokens=6).wait().branch(5, banana).wait()
+    assert chance == pytest.approx(truth.tokens[5].probability, rel=0.05)
+    assert int(rank.replace(",", "")) == pytest.approx(truth.tokens[5].rank, rel=0.03)
+    row.click()
+    assert user.idle().ids()[:6] == [*ids[:5], banana]
+    search.fill("zzqqzz")
+    expect(user.note).to_contain_text("No single token has this text")
+    search.fill(f"#{paris}")
+    expect(user.alternatives.first).to_have_attribute("data-alternative-id", str(paris))
+
+    user.alternatives.first.press("-")
+    expect(user.alternatives.first).to_contain_text("cut: ban")
+    expect(user.page.locator(".ow-chip")).to_contain_text("␣Parisbanned")
+    assert paris not in user.press("Regenerate").ids()
+    assert user.press("Remove the bias on ␣Paris").press("Regenerate").ids() == ids
+
+    user.tokens.nth(0).click()
+    second = list(user.chances())[1]
+    for _ in range(3):
+        user.button("Raise this token").nth(1).click()
+    expect(user.page.locator(".ow-chip")).to_contain_text("+6")
+    assert user.press("Regenerate").ids()[0] == second
+
+
+def test_the_what_if_is_the_distribution_that_the_sampler_then_draws_from(user, model):
+    ids = user.send(STORY).ids()
+    user.tokens.nth(1).click()
+    before = user.chances()
+    sliders = {"Temperature": 1.4, "Top-k": 8, "Top-p": 0.8, "Min-p": 0.05, "Repeat penalty": 1.3}
+    user.set(**sliders)
+    settings = {name.lower().replace("-", "_").replace(" ", "_"): v for name, v in sliders.items()}
+    drawn = model.chat(STORY, max_tokens=0, **settings).wait().prompt_ids
+    record = model.complete([*drawn, ids[0]], max_tokens=1, **settings).wait().tokens[0]
+    expected = {each.id: each.sampler_probability for each in record.alternatives}
+
+    def shown():
+        return {k: v for k, v in user.chances("samplerProbability").items() if k in expected}
+
+    eventually(lambda: shown() == pytest.approx(expected, abs=0.004))
+    assert {k: user.chances()[k] for k in before} == pytest.approx(before, abs=0.004)
+    kept = sum(chance > 0 for chance in user.chances("samplerProbability").values())
+    expect(user.note).to_contain_text(f"{kept} tokens can be drawn: top-k cuts 49,144, top-p cuts")
+    for stage in ("top-k", "top-p"):
+        expect(user.inspector.get_by_text(f"cut: {stage}").first).to_be_visible()
+    assert user.ids() == ids
+    assert user.sent.count("send") == 1
+
+
+def test_measures_explain_themselves_and_large_text_lasts(user):
+    size = "each => parseFloat(getComputedStyle(each).fontSize)"
+    user.send(QUESTION).tokens.first.click()
+    usual = user.tokens.first.evaluate(size)
+    user.button("Explain the measures").click()
+    expect(user.inspector.locator(".ow-meaning:visible")).to_have_count(7)
+    user.button("Large text").click()
+    assert user.reload().tokens.first.evaluate(size) > usual * 1.5
+    expect(user.message).to_be_in_viewport(ratio=1)

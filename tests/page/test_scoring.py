@@ -1,0 +1,79 @@
+"""Score mode, a scored prompt, and a conversation from elsewhere."""
+
+import pytest
+from playwright.sync_api import expect
+
+from running import App
+
+TEXT = "Le café coûte 5 €.\nIt is “dear”."
+MESSAGES = [
+    {"role": "system", "content": "Be brief."},
+    {"role": "user", "content": "Capital of Italy?"},
+    {"role": "assistant", "content": "It is Milan."},
+    {"role": "user", "content": "And of Spain?"},
+    {"role": "assistant", "content": "Madrid."},
+]
+
+
+def test_a_text_is_scored_typed_or_uploaded_and_branches_anywhere(user, model, tmp_path):
+    expected = model.score(TEXT).wait()
+    user.button("Score").click()
+    expect(user.button("Upload…")).to_be_visible()
+    assert user.send(TEXT).ids() == expected.ids
+    user.tokens.nth(3).click()
+    chance = user.chances()[expected.ids[3]]
+    assert chance == pytest.approx(expected.tokens[3].probability, rel=0.05)
+    other = user.branch(4, 5)
+    assert user.ids()[:5] == [*expected.ids[:4], other]
+
+    user.tokens.first.click()
+    expect(user.inspector).to_contain_text("Nothing comes before this token")
+    user.page.get_by_label("your own text").fill("The cat")
+    assert user.press("Go on").text().startswith("The cat")
+    assert len(user.ids()) == 2 + 12
+
+    for encoding in ("utf-8-sig", "utf-16", "cp1252"):
+        (path := tmp_path / f"{encoding}.txt").write_text(TEXT, encoding, newline="\r\n")
+        assert user.choose_file("Upload…", path).idle().ids() == expected.ids
+    for data, cause in ((b"%PDF-1.7", "is a PDF, not text"), (b"", "The text is empty")):
+        path.write_bytes(data)
+        expect(user.choose_file("Upload…", path).notice).to_contain_text(cause)
+        assert user.idle().ids() == expected.ids
+
+
+def test_a_text_beyond_the_context_is_scored_in_windows_and_branches_deep_inside(visit, model):
+    text = " ".join(f"Line {number} is here." for number in range(40))
+    with App("--context", 64) as app:
+        user = visit(app.ready().url).ready().set(Temperature=0, Length=5)
+        user.button("Score").click()
+        user.start(text)
+        expect(user.page.locator(".ow-status")).to_contain_text("Scoring: ")
+        ids = user.idle().ids()
+        assert ids == model.tokenize(text)
+        expect(user.footer).to_contain_text("scored in overlapping windows of 64 tokens")
+        panel = user.view("Table")
+        user.button("Next page").click()
+        expect(panel.locator("tbody td").first).to_have_text("100")
+
+        recorded = user.pin(200).chances()
+        other = user.branch(200, 2)
+        assert user.ids()[:201] == [*ids[:200], other]
+        assert len(user.ids()) == 206
+        assert user.chances() == pytest.approx(recorded, abs=0.005)
+        user.page.close()
+        assert "Traceback" not in app.output
+
+
+def test_a_conversation_from_elsewhere_is_scored_and_so_is_its_prompt(user, model):
+    expect(user.paste(MESSAGES[2:]).notice).to_contain_text("must take turns")
+    user.paste({"messages": MESSAGES})
+    assert user.text() == "It is Milan.Madrid."
+    expect(user.field("System prompt")).to_have_value("Be brief.")
+    user.branch(2, 0)
+    assert user.text().startswith("It is ")
+    expect(user.conversation).not_to_contain_text("Spain")
+
+    prompt = model.chat(MESSAGES[:2], max_tokens=0).prompt_ids
+    user.press("Prompt").press("Score these tokens")
+    assert user.ids() == list(prompt)
+    expect(user.button("Score")).to_have_attribute("aria-pressed", "true")

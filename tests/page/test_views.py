@@ -1,0 +1,107 @@
+"""The drawer: the tree, the chart and the table."""
+
+import json
+import math
+
+import pytest
+from playwright.sync_api import expect
+
+STORY = "Write one sentence about the sea."
+
+
+def test_the_tree_goes_to_compares_deletes_and_restores_branches(user, model):
+    first, first_text = user.send(STORY).ids(), user.text()
+    user.branch(3, 1)
+    second = user.ids()
+    panel = user.view("Tree")
+    expect(user.segments).to_have_count(4)  # The message, the shared start, and two branches.
+    records = model.chat(STORY, temperature=0, max_tokens=12).wait().tokens
+    shown = float(user.segments.nth(2).locator("b").inner_text().rstrip("%"))
+    assert shown == pytest.approx(records[3].probability * 100, abs=0.5)
+    expect(user.segments.nth(3)).to_contain_class("ow-on-path")
+    user.segments.nth(2).click()
+    expect(user.segments.nth(3)).not_to_contain_class("ow-on-path")
+    assert user.ids() == first
+
+    user.button("Side by side").click()
+    left = panel.locator("[data-ref=leftSide]")
+    expect(left).to_contain_text(first_text)
+    total = float(left.inner_text().split("log-probability ")[1].split(",")[0])
+    assert total == pytest.approx(sum(each.logprob for each in records[3:]), abs=0.1)
+    expect(panel.locator("[data-ref=rightSide]")).to_contain_text(f"{len(second) - 3} tokens")
+    user.button("Side by side").click()
+
+    user.button("Delete this branch").click()
+    expect(user.segments).to_have_count(2)
+    assert user.ids() == second
+    user.button("Delete this branch").click()
+    expect(user.tokens).to_have_count(0)
+    user.button("Undo").click()
+    expect(user.tokens).to_have_count(len(second))
+    user.button("Undo").click()
+    expect(user.segments).to_have_count(4)
+    assert user.ids() == user.reload().ids() == first
+
+
+def test_sampling_fans_out_and_gives_more_each_time(user):
+    user.send(STORY).tokens.nth(1).click()
+    expect(user.press("Sample 8 more").notice).to_contain_text("every sample is the same")
+    user.set(Temperature=2, Length=6, Seed=1)
+    for branches in (9, 17):
+        user.press("Sample 8 more")
+        expect(user.page.get_by_role("tabpanel")).to_contain_text(f"{branches} branches")
+
+
+def test_the_tree_stays_usable_with_hundreds_of_branches(user, tmp_path):
+    path = user.set(Alternatives=20).send(STORY).export("json", tmp_path)
+    value = json.loads(path.read_text("utf-8"))
+    for node in value["nodes"][2:]:
+        for other in node["record"]["alternatives"][1:]:
+            record = node["record"] | other | {"origin": "forced"}
+            value["nodes"].append(node | {"id": value["nodes"][-1]["id"] + 1, "record": record})
+    path.write_text(json.dumps(value))
+    panel = user.open_file(path).view("Tree")
+    expect(panel).to_contain_text("229 branches")
+    user.segments.last.click()
+    expect(user.tokens).to_have_count(1)
+    expect(user.page.locator(".ow-fork")).to_have_text("20/20")
+    user.page.keyboard.press("ArrowUp")
+    expect(user.page.locator(".ow-fork")).to_have_text("19/20")
+    expect(panel.locator("[aria-current]")).to_be_in_viewport()
+    assert len(user.press("Step").ids()) == 2
+
+
+def test_the_chart_the_closest_calls_and_the_table_lead_to_the_same_tokens(user, model):
+    records = model.chat(STORY, temperature=0, max_tokens=12).wait().tokens
+    panel = user.send(STORY).view("Uncertainty")
+    bars = panel.locator(".bars .point")
+    expect(bars).to_have_count(12)
+    surprisal, entropy = panel.locator(".js-plotly-plot").evaluate("e => e.data.map(({y}) => y)")
+    assert surprisal == pytest.approx([-r.logprob / math.log(2) for r in records], abs=0.05)
+    assert entropy == pytest.approx([r.entropy / math.log(2) for r in records], abs=0.05)
+    perplexity = float(panel.locator("[data-ref=perplexity]").inner_text())
+    assert perplexity == pytest.approx(2 ** (sum(surprisal) / 12), abs=0.01)
+
+    user.tokens.nth(7).hover()
+    expect(panel.locator(".ow-marker")).to_have_attribute("data-index", "7")
+    user.page.mouse.move(0, 0)
+    expect(user.alternatives).to_have_count(0)
+    bars.nth(4).hover(force=True)
+    expect(user.tokens.nth(4)).to_contain_class("ow-is-hovered")
+    bars.nth(4).click(force=True)
+    expect(user.tokens.nth(4)).to_contain_class("ow-is-pinned")
+
+    user.button("Unpin").click()
+    margins = [r.alternatives[0].probability - r.alternatives[1].probability for r in records]
+    for index in sorted(range(12), key=margins.__getitem__)[:2]:
+        user.page.keyboard.press("c")
+        expect(user.tokens.nth(index)).to_contain_class("ow-is-pinned")
+
+    rows = user.view("Table").locator("tbody tr")
+    expect(rows).to_have_count(12)
+    for extreme in (max, min):
+        user.button("Probability").click()
+        index = surprisal.index(extreme(surprisal))
+        expect(rows.first.locator("td").first).to_have_text(str(index))
+        rows.first.get_by_role("button").click()
+        expect(user.tokens.nth(index)).to_contain_class("ow-is-pinned")
