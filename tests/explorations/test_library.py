@@ -101,7 +101,7 @@ def test_the_first_versions_database_opens_whole_and_can_be_searched(tmp_path):
 
 @pytest.mark.parametrize(
     ("pragma", "cause"),
-    [("max_page_count = 1", "is full"), ("query_only = ON", "cannot be written")],,
+    [("max_page_count = 1", "is full"), ("query_only = ON", "cannot be written")],
 )
 def test_a_full_or_read_only_database_is_reported_and_catches_up(
     tmp_path, monkeypatch, pragma, cause
