@@ -174,6 +174,7 @@ class Library:
             # Another process has written to it, or it has expired. Neither version is lost.
             self._start_over(exploration)
             exploration.rename(f"{exploration.title} (copy)")
+            await self._save(exploration)  # Now, since this may be the last save before exit.
 
     def _start_over(self, exploration: Exploration) -> None:
         exploration.id = new_name()
