@@ -7,9 +7,9 @@ const APPROXIMATE =
 /** The model's name and facts, its loading, and the dialog that chooses another. */
 export function mountPicker({ refs, activity, connection, notice }) {
   async function load(name) {
+    notice.clear(); // Not after the answer: a bad model's error can arrive with it.
     try {
       await connection.ask("load_model", { name });
-      notice.clear();
       refs.picker.close();
     } catch (error) {
       refs.pickerProblem.textContent = sentence(error.message);
