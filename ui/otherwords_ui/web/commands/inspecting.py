@@ -22,7 +22,8 @@ async def preview(
         said = "".join(record.text for record in state.records if not record.control)
         if state.ending and state.ending.cut:
             said = reply_text(state.records, state.ending)
-        news = {"text": said[len(own) :], "done": state.done, "ends": state.ending is not None}
+        ends = state.ending is not None and state.ending.reason != "length"
+        news = {"text": said[len(own) :], "done": state.done, "ends": ends}
         tab.frames.add("previews", {"batch": batch, "id": alternative, **news})
 
     tab.explorer.preview(token, tokens, read_settings(settings), tell)
