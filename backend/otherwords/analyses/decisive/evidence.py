@@ -16,6 +16,8 @@ CONFIDENCE = 0.95
 _CHANGES_RISK = 0.9 * (1 - CONFIDENCE)
 _ENDS_RISK = 0.1 * (1 - CONFIDENCE)
 _MAX_NAMED = 6
+# An interval that comes closer to zero than this would read as including it.
+_ONE_POINT = 0.01
 
 Draws = NDArray[np.int8]
 Column = Reading | None
@@ -41,8 +43,8 @@ class Figures:
     @property
     def certain(self) -> Floats:
         """(tested, outcomes): the least that each change can be, where it is a finding, or 0."""
-        least = np.maximum(np.maximum(self.low, -self.high), 0)
-        return np.where(np.abs(self.change) >= SMALLEST_CHANGE, least, 0)
+        least = np.maximum(self.low, -self.high)
+        return np.where((least >= _ONE_POINT) & (np.abs(self.change) >= SMALLEST_CHANGE), least, 0)
 
     @property
     def reach(self) -> Floats:
