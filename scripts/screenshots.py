@@ -24,7 +24,7 @@ def main() -> None:
     IMAGES.mkdir(exist_ok=True)
     with running_app() as url, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=find_browser())
-        page = browser.new_page(viewport={"width": 1280, "height": 750}, device_scale_factor=1.25)
+        page = browser.new_page(viewport={"width": 1280, "height": 716}, device_scale_factor=1.25)
         page.goto(url)
         take_chat(page)
         take_what_if(page)
@@ -68,12 +68,13 @@ def take_what_if(page: Page) -> None:
 
 def take_tree(page: Page) -> None:
     set_in(page, "Length, seed and alternatives", {"Length": 16})
-    page.set_viewport_size({"width": 1500, "height": 1080})
+    page.set_viewport_size({"width": 1500, "height": 1000})
     page.evaluate("document.body.classList.add('dark')")
     press(page, page.get_by_role("button", name="Sample 8 more"))
     expect(page.get_by_role("tabpanel")).to_contain_text(re.compile(r"([5-9]|1\d) branches"))
     page.wait_for_timeout(1000)  # The tree is redrawn after a pause.
-    page.locator("[data-ref=treePane]").evaluate("each => each.scrollTo(0, 0)")
+    to_first_fork = "each => each.closest('.ow-pane').scrollTo(each.offsetLeft - 8, 0)"
+    page.locator("[data-segment]").nth(2).evaluate(to_first_fork)
     save(page, "tree", page.locator("#ow-drawer"))
 
 
