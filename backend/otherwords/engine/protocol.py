@@ -1,9 +1,9 @@
 """What every engine offers, wherever it runs."""
 
 import enum
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Literal, Protocol
 
 from otherwords.checks import check_whole_number
 from otherwords.engine.vocabulary import Vocabulary
@@ -14,6 +14,9 @@ from otherwords.sampling.settings import Settings
 from otherwords.sampling.stages import Stage
 
 DEFAULT_CONTEXT = 4096
+
+Capability = Literal["logits", "entropy", "ranks", "rows", "scoring", "sampler", "stages"]
+"""`ranks` are those beyond the top tokens, and `sampler` is ours, with `sampler_probability`."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,12 @@ class ModelInfo:
     device: str
     precision: str
     quantised: bool
+    lacks: Mapping[Capability, str] = field(default_factory=dict, hash=False)
+    """What the engine cannot supply, each with its reason in one line."""
+
+    def require(self, capability: Capability) -> None:
+        if reason := self.lacks.get(capability):
+            raise OtherwordsError(reason)
 
 
 class Priority(enum.IntEnum):
@@ -77,6 +86,12 @@ class Request:
 
     def check(self, info: ModelInfo) -> None:
         """Refuse what this model cannot do, before any work starts."""
+        if self.with_logits:
+            info.require("rows")
+        if self.origin == "scored":
+            info.require("scoring")
+        if self.stages is not None:
+            info.require("stages")
         if not self.prefix:
             raise OtherwordsError("the prompt is empty; give at least one token", field="prompt")
         length = len(self.prefix) + len(self.forced)
@@ -108,7 +123,7 @@ class Update:
     read: float | None = None
     """How much of a long prompt has been read, from 0 to 1."""
     waiting: bool = False
-    """The request is queued until there is room in the cache."""
+    """The request is queued until there is room in the cache, or on the server."""
     logits: tuple[Logits, ...] = ()
 
 

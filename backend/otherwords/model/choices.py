@@ -12,6 +12,7 @@ from otherwords.errors import OtherwordsError
 from otherwords.model.reply import Reply
 from otherwords.prompts.chat import Prompt
 from otherwords.prompts.text import check_text
+from otherwords.records import Record
 from otherwords.sampling.settings import Settings
 
 if TYPE_CHECKING:
@@ -125,13 +126,19 @@ def _logprobs(engine: Engine, sequences: list[Ids], shared: int) -> dict[Ids, li
             replies[ids] = Reply(
                 engine, Request(ids[:shared], ids[shared:], settings, origin="scored")
             )
-        steps = {ids: [each.logprob or 0.0 for each in reply] for ids, reply in replies.items()}
+        steps = {ids: [_logprob(each) for each in reply] for ids, reply in replies.items()}
     finally:
         for reply in replies.values():
             reply.cancel()
     if any(reply.finish_reason == "cancelled" for reply in replies.values()):
         raise OtherwordsError("the model was closed before it had weighed the answers")
     return steps
+
+
+def _logprob(record: Record) -> float:
+    if record.logprob is None:
+        raise OtherwordsError(f"the model gave no probability for {record.text!r} in an answer")
+    return record.logprob
 
 
 def _log_share_that_ends(short: Ids, steps: Mapping[Ids, list[float]], shared: int) -> float:

@@ -3,12 +3,14 @@
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 from otherwords.engine.protocol import Engine, EngineOptions, ModelInfo
+from otherwords.engine.remote import without_credentials
 from otherwords.engine.worker import WorkerEngine
 from otherwords.errors import OtherwordsError
+from otherwords.model.opening import open_engine
 from otherwords.progress import Progress
-from otherwords.sources import resolve
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,7 @@ class Host:
 
     def load(self, source: str, *, label: str | None = None) -> None:
         """Start to load a model. The present one serves until that has succeeded."""
-        name = label or source
+        name = label or without_credentials(source)
         with self._lock:
             if self.state.loading:
                 raise OtherwordsError(f"{self.state.loading} is loading; wait for it to finish")
@@ -77,10 +79,12 @@ class Host:
                 reported = step
                 self._publish(HostState(self.state.model, name, progress))
 
-        try:
-            path = resolve(source, report)
+        def in_worker(path: Path) -> Engine:
             report(Progress("Loading the model"))
-            engine = WorkerEngine(path, name, self._options, report)
+            return WorkerEngine(path, name, self._options, report)
+
+        try:
+            engine = open_engine(source, in_worker, report)
         except Exception as error:  # Whatever it is, the page must not be left loading.
             plain = isinstance(error, OtherwordsError)
             problem = str(error) if plain else f"could not load {name}: {error!r}"

@@ -3,11 +3,13 @@
 import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, Self, Unpack
 
 from otherwords.engine.protocol import DEFAULT_CONTEXT, Engine, EngineOptions, Request
 from otherwords.errors import OtherwordsError
 from otherwords.model.choices import LOW_COVERAGE, Answers, Choices, spellings, weigh
+from otherwords.model.opening import open_engine
 from otherwords.model.options import Options, with_options
 from otherwords.model.reply import Reply
 from otherwords.model.score import Score
@@ -17,7 +19,7 @@ from otherwords.prompts.answers import chat_answer, raw_answer, text_to_score
 from otherwords.prompts.chat import Chat, chat_prompt
 from otherwords.prompts.messages import read_messages
 from otherwords.prompts.text import check_text, dropped_warning, prompt_ids, raw_prompt
-from otherwords.sources import DEFAULT_MODEL, resolve
+from otherwords.sources import DEFAULT_MODEL
 
 Messages = str | Sequence[Mapping[str, Any]]
 
@@ -30,16 +32,19 @@ def load(
     gpu_layers: int | None = None,
     progress: bool = True,
 ) -> "Model":
-    """Load a GGUF file, a model folder, or `owner/repo` from Hugging Face.
+    """Load a GGUF file, a model folder or `owner/repo` from Hugging Face, or use a server's URL.
 
     Downloading and converting report to standard error, unless `progress` is false.
     """
-    from otherwords.engine.llama import LocalEngine  # Loads native libraries.
-
     options = EngineOptions(context, threads, gpu_layers)
+
+    def in_process(path: Path) -> Engine:
+        from otherwords.engine.llama import LocalEngine  # Loads native libraries.
+
+        return LocalEngine(path, os.fspath(model), options)
+
     with TerminalProgress() as terminal:
-        path = resolve(model, terminal if progress else quietly)
-    return Model(LocalEngine(path, os.fspath(model), options))
+        return Model(open_engine(model, in_process, terminal if progress else quietly))
 
 
 class Model:

@@ -16,6 +16,7 @@ from otherwords.sampling.settings import Settings
 
 def scoring_request(engine: Engine, prompt: Prompt, top_n: int) -> tuple[Request, list[Record]]:
     """The request that scores `prompt.start`, and the record that comes before its own, if any."""
+    engine.info.require("scoring")
     if not prompt.start:
         raise OtherwordsError("the text is empty; give something to score", field="text")
     prefix, forced, first = prompt.ids, prompt.start, []

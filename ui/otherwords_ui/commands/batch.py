@@ -9,6 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from otherwords import OtherwordsError
+from otherwords.engine.remote import without_credentials
 from otherwords.files.decoding import decode_text
 from otherwords.progress import Progress, TerminalProgress
 from otherwords_ui.batch.answering import answered
@@ -129,7 +130,7 @@ def _layout(
 
 def _recipe(arguments: argparse.Namespace, text: str, layout: Layout) -> dict[str, object]:
     """Everything that a result depends on."""
-    model: object = arguments.model
+    model: object = without_credentials(arguments.model)
     with contextlib.suppress(OSError):
         path = Path(arguments.model).expanduser().resolve(strict=True)
         files = sorted(path.glob("*.*")) if path.is_dir() else [path]

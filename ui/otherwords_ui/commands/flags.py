@@ -24,7 +24,8 @@ def add_flag(
 
 
 def add_model_flags(parser: argparse.ArgumentParser) -> None:
-    add_flag(parser, "--model", "a GGUF file, a model folder or owner/repo[:Q8_0]", DEFAULT_MODEL)
+    names = "a GGUF file, a model folder, owner/repo[:Q8_0] or a server's URL"
+    add_flag(parser, "--model", names, DEFAULT_MODEL)
     number = {"type": int, "metavar": "N"}
     add_flag(parser, "--context", "tokens in the shared cache", DEFAULT_CONTEXT, **number)
     add_flag(parser, "--threads", "CPU threads (default: the usable cores)", **number)

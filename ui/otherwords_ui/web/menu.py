@@ -6,6 +6,7 @@ from pathlib import Path
 
 from otherwords import OtherwordsError
 from otherwords.engine.protocol import EngineOptions
+from otherwords.engine.remote import is_server, without_credentials
 from otherwords.model.host import Host, HostState
 from otherwords.sources import discover
 
@@ -22,7 +23,7 @@ class Menu:
         self._shared = shared
         self._listed: dict[str, str] = {}
         for name in dict.fromkeys(names):
-            label = _label(name) if shared else name
+            label = _label(name) if shared else without_credentials(name)
             self._listed[
                 f"{label} ({len(self._listed) + 1})" if label in self._listed else label
             ] = name
@@ -68,6 +69,8 @@ class Menu:
 
 
 def _label(name: str) -> str:
-    """A name that tells a visitor nothing of the server's folders."""
+    """A name that tells a visitor nothing of the server's folders or network."""
+    if is_server(name):
+        return "Remote model"
     on_disk = name.startswith(("~", ".")) or Path(name).is_absolute() or os.path.lexists(name)
     return Path(name).name if on_disk else name

@@ -66,6 +66,7 @@ class Status:
                 "precision": model.precision,
                 "quantised": model.quantised,
                 "context": model.context,
+                "lacks": dict(model.lacks),
                 "template": model.template,
                 "thinks": can_think(model.template),
                 "vocabulary": model.vocabulary.fingerprint,

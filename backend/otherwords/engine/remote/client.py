@@ -1,0 +1,124 @@
+"""The engine itself: an event loop on a thread of its own, which talks to the server."""
+
+import asyncio
+import math
+import threading
+from collections.abc import Coroutine, Sequence
+from concurrent.futures import CancelledError
+from typing import Any, TypeVar
+
+from otherwords.engine.protocol import Cancel, Listener, Request
+from otherwords.engine.remote.address import read_address
+from otherwords.engine.remote.connection import Connection, ServerError, positive_setting
+from otherwords.engine.remote.llama_server import open_llama_server
+from otherwords.engine.remote.queueing import Places
+from otherwords.engine.remote.run import Run, unreadable
+from otherwords.engine.remote.server import Server
+from otherwords.engine.remote.vllm import open_vllm
+from otherwords.errors import OtherwordsError
+from otherwords.records import Ending
+
+REQUESTS = "OTHERWORDS_SERVER_REQUESTS"
+_KINDS = {"llamacpp": open_llama_server, "vllm": open_vllm}
+_CLOSED = "the model is closed; load it again"
+
+_Result = TypeVar("_Result")
+
+
+class RemoteEngine:
+    """Implements `Engine`."""
+
+    def __init__(self, name: str) -> None:
+        address, limit = read_address(name), positive_setting(REQUESTS)
+        self._connection = Connection(address)
+        self._lock = threading.Lock()
+        self._closed = False
+        self._closing = asyncio.Event()
+        self._runs: dict[Run, asyncio.Task[None]] = {}
+        self._loop = asyncio.new_event_loop()
+        self._thread = threading.Thread(target=self._serve, name="otherwords-remote", daemon=True)
+        self._thread.start()
+        try:
+            self._server = self._wait_for(_open(self._connection))
+        except BaseException as error:
+            self.close()
+            if isinstance(error, ServerError):
+                raise OtherwordsError(f"cannot use {address.url}: {error}", field="model") from None
+            raise
+        self._places = Places(math.ceil(limit or self._server.places))
+        self.info = self._server.info
+
+    def tokenize(self, texts: Sequence[str]) -> list[list[int]]:
+        return self._wait_for(self._server.tokenize(texts))
+
+    def submit(self, request: Request, listener: Listener) -> Cancel:
+        request.check(self.info)
+        run = Run(self._server, request, listener)
+        with self._lock:
+            if self._closed:
+                raise OtherwordsError(_CLOSED)
+            self._loop.call_soon_threadsafe(self._start, run)
+
+        def cancel() -> None:
+            with self._lock:
+                if not self._closed:
+                    self._loop.call_soon_threadsafe(self._cancel, run)
+
+        return cancel
+
+    def close(self) -> None:
+        with self._lock:
+            if not self._closed:
+                self._closed = True
+                self._loop.call_soon_threadsafe(self._closing.set)
+        if threading.current_thread() is not self._thread:
+            self._thread.join()
+
+    def _serve(self) -> None:
+        with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
+            runner.run(self._closing.wait())
+            runner.run(self._wind_up())
+
+    async def _wind_up(self) -> None:
+        tasks = asyncio.all_tasks() - {asyncio.current_task()}
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        await self._connection.close()
+
+    def _start(self, run: Run) -> None:
+        def finish(_: object) -> None:  # Also for a task that was cancelled before it began.
+            del self._runs[run]
+            run.end(Ending("cancelled"))
+
+        self._runs[run] = self._loop.create_task(run.go(self._places))
+        self._runs[run].add_done_callback(finish)
+
+    def _cancel(self, run: Run) -> None:
+        if (task := self._runs.get(run)) and not task.cancelling():
+            task.cancel()
+
+    def _wait_for(self, work: Coroutine[Any, Any, _Result]) -> _Result:
+        with self._lock:
+            if self._closed:
+                work.close()
+                raise OtherwordsError(_CLOSED)
+            future = asyncio.run_coroutine_threadsafe(work, self._loop)
+        try:
+            return future.result()
+        except CancelledError:
+            raise OtherwordsError(_CLOSED) from None
+        except (LookupError, TypeError, ValueError, AttributeError) as error:
+            raise unreadable(error) from None
+
+
+async def _open(connection: Connection) -> Server:
+    try:
+        cards = (await connection.ask_patiently("/v1/models"))["data"]
+    except ServerError as error:
+        if error.status != 404:
+            raise
+        cards = []
+    if not cards or cards[0].get("owned_by") not in _KINDS:
+        raise ServerError("it is neither llama-server nor vLLM, or it has no model")
+    return await _KINDS[cards[0]["owned_by"]](connection, cards[0])

@@ -1,0 +1,213 @@
+"""llama-server's `/completion`, with one true step for each token.
+
+The server says nothing of a token that leaves a character unfinished: the token that finishes it
+comes with the bytes of them all. So those tokens are worked out from the bytes, and each is then
+measured by a request of its own.
+"""
+
+import contextlib
+import json
+from collections.abc import AsyncGenerator, Iterator, Mapping, Sequence
+from itertools import islice
+from pathlib import PureWindowsPath
+from typing import Any
+
+from otherwords.engine.protocol import ModelInfo
+from otherwords.engine.remote.connection import Connection, ServerError, broke_off
+from otherwords.engine.remote.llama_vocabulary import read_vocabulary, tokenize
+from otherwords.engine.remote.server import Server, Step, lacked_by, ranked, seed_after
+from otherwords.engine.vocabulary import read_characters
+from otherwords.sampling.settings import Settings
+from otherwords.sampling.stages import BAN
+
+_KIND = "llama-server"
+_LEAST_TOP = 20
+_WIDER_TOP = 1000
+_MOST_SPLITS = 16
+# A limit that falls inside a character would hide its tokens for good.
+_SPARE_TOKENS = 8
+_CERTAIN = 10_000
+# The server takes the log of a float32 probability, which has lost its digits below this.
+_LEAST_LOGPROB = -95
+# The server parses its own output as a chat message, and fails on text that starts inside a
+# character. This parser reads nothing.
+_NO_PARSER = {"chat_parser": json.dumps({"parsers": [{"type": "epsilon"}], "rules": {}, "root": 0})}
+
+
+class LlamaServer:
+    """Implements `Server`."""
+
+    def __init__(
+        self, connection: Connection, info: ModelInfo, places: int, extras: Mapping[str, Any]
+    ) -> None:
+        self.info = info
+        self.places = places
+        self._connection = connection
+        self._extras = extras
+        self._pieces = info.vocabulary.pieces
+        self._ids = {piece: token for token, piece in enumerate(self._pieces)}
+
+    async def tokenize(self, texts: Sequence[str]) -> list[list[int]]:
+        return await tokenize(self._connection, texts)
+
+    async def measure(
+        self, prefix: Sequence[int], given: Sequence[int], top_n: int
+    ) -> AsyncGenerator[Step, None]:
+        for index, token in enumerate(given):
+            yield await self._measure([*prefix, *given[:index]], token, top_n)
+
+    async def sample(
+        self, prefix: Sequence[int], settings: Settings, most: int
+    ) -> AsyncGenerator[Step, None]:
+        ids, top = list(prefix), max(settings.top_n, _LEAST_TOP)
+        body = _body(prefix, settings, most + _SPARE_TOKENS, top) | self._extras | {"stream": True}
+        async with contextlib.aclosing(self._connection.events("/completion", body)) as events:
+            async for event in events:
+                count = event["tokens_predicted"] - (len(ids) - len(prefix))
+                entry = (event.get("completion_probabilities") or [None])[0]
+                if event["stop"] or count != 1 or not entry or not entry["top_logprobs"]:
+                    break
+                yield self._step(entry)
+                ids.append(entry["id"])
+            else:
+                raise broke_off()
+        # The stream is closed first, since it may hold the server's only slot.
+        if not event["stop"] and entry:
+            hidden = await self._hidden(ids, entry, count - 1)
+            if hidden is not None:
+                async for step in self.measure(ids, hidden, top):
+                    yield step
+                # A token that a draft model proposed comes with a made-up probability of 1.
+                true = self._step(entry) if entry["top_logprobs"] else None
+                yield true or await self._measure([*ids, *hidden], entry["id"], top)
+                return
+        if count or len(ids) == len(prefix):  # Its tokens are lost. Only a whole answer lists ids.
+            body = _body(ids, settings, 1, top) | self._extras
+            (token,) = (await self._connection.ask("/completion", body))["tokens"]
+            yield await self._measure(ids, token, top)
+
+    async def _hidden(self, ids: list[int], entry: Any, count: int) -> Sequence[int] | None:
+        """The `count` tokens that were merged into `entry`, if the bytes can tell."""
+        if count == 0:
+            return []
+        data, last = bytes(entry["bytes"]), self._pieces[entry["id"]]
+        if not data.endswith(last):
+            return None
+        splits = list(islice(self._splits(data.removesuffix(last), 0, count), _MOST_SPLITS + 1))
+        if len(splits) == 1:
+            return splits[0]
+        if not splits or len(splits) > _MOST_SPLITS or not entry["top_logprobs"]:
+            return None
+        # Only the true tokens lead to the figures that came with the last one.
+        seen, gaps = self._step(entry).top[:_LEAST_TOP], []
+        for split in splits:
+            theirs = dict((await self._read([*ids, *split], self._ids[b"a"], _WIDER_TOP)).top)
+            gaps.append(sum(abs(logprob - theirs.get(t, _LEAST_LOGPROB)) for t, logprob in seen))
+        return splits[gaps.index(min(gaps))]
+
+    def _splits(self, data: bytes, start: int, count: int) -> Iterator[tuple[int, ...]]:
+        """Each way to spell the rest in `count` tokens, none of which ends with a character."""
+        if count == 0 and start == len(data):
+            yield ()
+        for end in range(start + 1, len(data) + 1) if count else ():
+            if data[start:end] in self._ids and read_characters(data[:end])[1]:
+                for rest in self._splits(data, end, count - 1):
+                    yield (self._ids[data[start:end]], *rest)
+
+    async def _measure(self, ids: Sequence[int], token: int, top_n: int) -> Step:
+        top = max(top_n, _LEAST_TOP)
+        piece = self._pieces[token]
+        if piece.decode(errors="ignore").encode() == piece:
+            return await self._read(ids, token, top)
+        # The server would hide part of a character, so it is looked for among the alternatives.
+        for width in (top, _WIDER_TOP, len(self._pieces)):
+            step = await self._read(ids, self._ids[b"a"], width)
+            if token in (found := dict(step.top)):
+                break
+        return Step(token, found.get(token), step.top)
+
+    async def _read(self, ids: Sequence[int], token: int, top: int) -> Step:
+        """Make the server draw `token`. Its figures are from before the bias."""
+        body = _body(ids, Settings(temperature=0), 1, top) | {"logit_bias": [[token, _CERTAIN]]}
+        (entry,) = (await self._connection.ask("/completion", body))["completion_probabilities"]
+        if entry["id"] != token:  # The model itself rules it out.
+            return Step(token, None, self._step(entry).top)
+        return self._step(entry)
+
+    def _step(self, entry: Any) -> Step:
+        top = entry["top_logprobs"]
+        best = top[0]
+        if best["bytes"] and [bytes(best["bytes"])] != self._pieces[best["id"] : best["id"] + 1]:
+            raise ServerError("the server now runs another model; load it again")
+        pairs = ranked((each["id"], _logprob(each)) for each in top)
+        return Step(entry["id"], _logprob(entry), pairs)
+
+
+async def open_llama_server(connection: Connection, card: Mapping[str, Any]) -> Server:
+    if not (meta := card.get("meta")):
+        raise ServerError("it has no one model loaded; start llama-server with --model")
+    props = await connection.ask_patiently("/props")
+    # The server lists the tokens that end a turn only as the bans that `ignore_eos` adds.
+    body = _body([0], Settings(), 1, 0) | {"ignore_eos": True}
+    extras: Mapping[str, Any] = _NO_PARSER
+    try:
+        answer = await connection.ask_patiently("/completion", body | _NO_PARSER)
+    except ServerError as error:
+        if error.status not in (400, 500):
+            raise
+        answer, extras = await connection.ask_patiently("/completion", body), {}
+    enders = frozenset(each["token"] for each in answer["generation_settings"]["logit_bias"])
+    context = min(props["default_generation_settings"]["n_ctx"], meta["n_ctx_train"] or 2**24)
+    bits = 8 * meta["size"] / meta["n_params"]
+    info = ModelInfo(
+        name=PureWindowsPath(card["id"]).name,  # It may be a path, on any system.
+        vocabulary=await read_vocabulary(connection, meta["n_vocab"], props, enders),
+        template=props.get("chat_template") or None,
+        context=context,
+        trained_context=context,
+        device=_KIND,
+        precision=f"{bits:.3g}-bit",
+        quantised=bits < 15,
+        lacks=lacked_by(_KIND) | {"scoring": f"{_KIND} cannot score a given text"},
+    )
+    return LlamaServer(connection, info, props["total_slots"], extras)
+
+
+def _logprob(entry: Any) -> float | None:
+    logprob = entry["logprob"]
+    return None if logprob is None or logprob < _LEAST_LOGPROB else float(logprob)
+
+
+def _body(prefix: Sequence[int], settings: Settings, most: int, top: int) -> dict[str, Any]:
+    """Whatever is left out here, the server takes from its own command line."""
+    return {
+        "prompt": list(prefix),
+        "n_predict": most,
+        "n_probs": top,
+        "post_sampling_probs": False,
+        "return_tokens": True,
+        "cache_prompt": True,
+        "n_cache_reuse": 0,  # Shifting cached text into place would change the figures.
+        "seed": seed_after(prefix, settings),
+        "samplers": ["penalties", "temperature", "top_k", "top_p", "min_p"],
+        "logit_bias": [
+            [int(token), False if bias <= BAN else float(bias)]
+            for token, bias in settings.logit_bias.items()
+        ],
+        "repeat_last_n": 64,
+        "repeat_penalty": float(settings.repeat_penalty),
+        "presence_penalty": float(settings.presence_penalty),
+        "frequency_penalty": float(settings.frequency_penalty),
+        "temperature": float(settings.temperature),
+        "top_k": min(int(settings.top_k), 2**31 - 1),
+        "top_p": float(settings.top_p),
+        "min_p": float(settings.min_p),
+        "min_keep": 0,
+        "dynatemp_range": 0,
+        "mirostat": 0,
+        "grammar": "",
+        "stop": [],
+        "ignore_eos": False,
+        "backend_sampling": False,
+        "speculative.n_max": 0,
+    }

@@ -1,0 +1,104 @@
+"""What each kind of server must do, and what it tells of a token."""
+
+import math
+from collections.abc import AsyncGenerator, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from otherwords.engine.protocol import Capability, ModelInfo
+from otherwords.engine.remote.connection import ServerError
+from otherwords.engine.vocabulary import Vocabulary, read_characters
+from otherwords.records import Alternative, Origin, Record
+from otherwords.sampling.draw import derive_seed
+from otherwords.sampling.settings import Settings
+
+_ROUNDING = 0.01
+
+
+@dataclass(frozen=True)
+class Step:
+    """A token, and the model's raw figures at its position."""
+
+    id: int
+    logprob: float | None
+    top: Sequence[tuple[int, float]]
+    """Ids and log-probabilities, the likeliest first."""
+    rank: int | None = None
+    """If the server states it. Otherwise it is known only for a token in `top`."""
+    ends: bool = False
+    """Whether the server takes this token for the end of the turn."""
+
+    def __post_init__(self) -> None:
+        mass = sum(math.exp(min(logprob, 1)) for _, logprob in self.top)
+        if not (mass <= 1 + _ROUNDING and (self.logprob or 0) <= 0):
+            raise not_raw()
+
+    def record(self, vocabulary: Vocabulary, before: bytes, top_n: int, origin: Origin) -> Record:
+        """`before` is the start of a character that the token may finish."""
+
+        def spelled(token: int) -> tuple[int, bytes, str, bool]:
+            piece, control = vocabulary.pieces[token], token in vocabulary.controls
+            return token, piece, read_characters(piece if control else before + piece)[0], control
+
+        ranks = {token: rank for rank, (token, _) in enumerate(self.top, 1)}
+        alternatives = tuple(
+            Alternative(*spelled(token), logprob=logprob, rank=ranks[token])
+            for token, logprob in self.top[:top_n]
+            if token < len(vocabulary)  # A model may have spare rows that are no token.
+        )
+        return Record(
+            *spelled(self.id),
+            logprob=self.logprob,
+            rank=ranks.get(self.id, self.rank),
+            alternatives=alternatives,
+            origin=origin,
+        )
+
+
+class Server(Protocol):
+    """Nothing here retries a token: only the caller knows which have arrived."""
+
+    info: ModelInfo
+    places: int
+    """How many requests it is worth sending at once."""
+
+    async def tokenize(self, texts: Sequence[str]) -> list[list[int]]: ...
+
+    def measure(
+        self, prefix: Sequence[int], given: Sequence[int], top_n: int
+    ) -> AsyncGenerator[Step, None]:
+        """A step for each of `given`."""
+
+    def sample(
+        self, prefix: Sequence[int], settings: Settings, most: int
+    ) -> AsyncGenerator[Step, None]:
+        """At least one step. It may give fewer than `most`, or more."""
+
+
+def ranked(pairs: Iterable[tuple[int, float | None]]) -> list[tuple[int, float]]:
+    known = [(token, logprob) for token, logprob in pairs if logprob is not None]
+    return sorted(known, key=lambda pair: -pair[1])
+
+
+def seed_after(prefix: Sequence[int], settings: Settings) -> int:
+    """A reply may take several requests, and they must not repeat each other's random numbers."""
+    return derive_seed(settings.seed or 0, len(prefix)) % 2**31
+
+
+def not_raw() -> ServerError:
+    return ServerError(
+        "the server's figures are not the model's own log-probabilities; "
+        "start it without any option that changes them, such as --logprobs-mode"
+    )
+
+
+def lacked_by(kind: str) -> dict[Capability, str]:
+    """What no server supplies, since none sends whole rows of logits."""
+    return {
+        "logits": f"{kind} sends log-probabilities, not logits",
+        "entropy": f"entropy needs the whole vocabulary, and {kind} sends only the top tokens",
+        "ranks": f"{kind} ranks only the top tokens",
+        "rows": f"vocabulary search, what-if and comparing need logits, which {kind} does not send",
+        "sampler": f"{kind} draws with its own sampler, and does not tell its chances",
+        "stages": f"{kind} cannot run sampler stages of yours; use the settings, or a local model",
+    }

@@ -1,0 +1,148 @@
+"""vLLM's `/v1/completions`, by token ids."""
+
+import contextlib
+import math
+from collections.abc import AsyncGenerator, Mapping, Sequence
+from pathlib import PurePosixPath
+from typing import Any
+
+from otherwords.engine.protocol import ModelInfo
+from otherwords.engine.remote.connection import Connection, ServerError, broke_off
+from otherwords.engine.remote.server import Server, Step, lacked_by, not_raw, ranked, seed_after
+from otherwords.engine.remote.vllm_pieces import Tokenizer
+from otherwords.engine.remote.vllm_vocabulary import ordinary_ids, read_template, read_vocabulary
+from otherwords.sampling.settings import Settings
+
+_KIND = "vLLM"
+_PATH = "/v1/completions"
+_PLACES = 16
+_NO_LOGPROB = -9999  # What the server writes for minus infinity.
+
+
+class Vllm:
+    """Implements `Server`."""
+
+    places = _PLACES
+
+    def __init__(self, connection: Connection, model: str, info: ModelInfo) -> None:
+        self.info = info
+        self._connection = connection
+        self._model = model
+        self._tokenizer = Tokenizer(connection, model)
+
+    async def tokenize(self, texts: Sequence[str]) -> list[list[int]]:
+        return [await ordinary_ids(self._tokenizer, self.info.vocabulary, text) for text in texts]
+
+    async def measure(
+        self, prefix: Sequence[int], given: Sequence[int], top_n: int
+    ) -> AsyncGenerator[Step, None]:
+        settings = Settings(temperature=0, top_n=top_n)
+        if len(given) == 1:  # Asking for a prompt's figures would bypass the server's cache.
+            body = self._body(prefix, settings, 1) | {"allowed_token_ids": list(given)}
+            (step,) = _steps((await self._connection.ask(_PATH, body))["choices"][0], top_n)
+            yield Step(given[0], step.logprob if step.id == given[0] else None, step.top)
+            return
+        body = self._body([*prefix, *given], settings, 1) | {"prompt_logprobs": max(top_n, 1)}
+        rows = (await self._connection.ask(_PATH, body))["choices"][0]["prompt_logprobs"]
+        for token, row in zip(given, rows[len(prefix) :], strict=True):
+            top = ranked((int(key), _logprob(each["logprob"])) for key, each in row.items())
+            own = row[str(token)]
+            yield Step(token, _logprob(own["logprob"]), top[: max(top_n, 1)], own.get("rank"))
+
+    async def sample(
+        self, prefix: Sequence[int], settings: Settings, most: int
+    ) -> AsyncGenerator[Step, None]:
+        body = self._body(prefix, settings, most) | {"stream": True}
+        async with contextlib.aclosing(self._connection.events(_PATH, body)) as events:
+            async for event in events:
+                for choice in event["choices"]:
+                    for step in _steps(choice, settings.top_n):
+                        yield step
+                    if choice.get("finish_reason") in ("stop", "length"):
+                        return
+        raise broke_off()
+
+    async def check_that_figures_are_raw(self) -> None:
+        """After the sampler, a forced token would be certain. Logits have no fixed scale."""
+        vocabulary = self.info.vocabulary
+        prefix, token = await self._tokenizer.encode("One, two,"), len(vocabulary) // 2
+        (step,) = [each async for each in self.measure(prefix, [token], 1)]
+        best = step.top[0][1]
+        if (step.logprob or 0) > math.log(0.9) or best < -math.log(len(vocabulary)) - 1:
+            raise not_raw()
+
+    def _body(self, prefix: Sequence[int], settings: Settings, most: int) -> dict[str, Any]:
+        """Whatever is left out here, the server takes from the model's generation config."""
+        return {
+            "model": self._model,
+            "prompt": list(prefix),
+            "add_special_tokens": False,
+            "max_tokens": most,
+            "logprobs": max(settings.top_n, 1),
+            "return_tokens_as_token_ids": True,
+            "seed": seed_after(prefix, settings),
+            "logit_bias": {str(t): float(bias) for t, bias in settings.logit_bias.items()} or None,
+            "repetition_penalty": float(settings.repeat_penalty),
+            "presence_penalty": float(settings.presence_penalty),
+            "frequency_penalty": float(settings.frequency_penalty),
+            "temperature": float(settings.temperature),
+            "top_k": int(settings.top_k),
+            "top_p": float(settings.top_p),
+            "min_p": float(settings.min_p),
+            "stop_token_ids": sorted(self.info.vocabulary.enders),
+            "ignore_eos": False,
+        }
+
+
+async def open_vllm(connection: Connection, card: Mapping[str, Any]) -> Server:
+    try:
+        config = await connection.ask_patiently("/tokenizer_info")
+    except ServerError as error:
+        if error.status != 404:
+            raise
+        raise ServerError(
+            "it does not give its chat template; start vLLM with --enable-tokenizer-info-endpoint"
+        ) from None
+    model = card["id"]
+    context = card["max_model_len"] - 1  # To score a text, the server must add a token to it.
+    info = ModelInfo(
+        name=PurePosixPath(model).name if model.startswith(("/", ".", "~")) else model,
+        vocabulary=await read_vocabulary(Tokenizer(connection, model), config),
+        template=read_template(config),
+        context=context,
+        trained_context=context,
+        device=_KIND,
+        precision="unknown precision",
+        quantised=False,
+        lacks=lacked_by(_KIND),
+    )
+    server = Vllm(connection, model, info)
+    await server.check_that_figures_are_raw()
+    return server
+
+
+def _steps(choice: Mapping[str, Any], top_n: int) -> list[Step]:
+    """One chunk may hold several tokens, or none."""
+    figures = choice.get("logprobs") or {"tokens": [], "token_logprobs": [], "top_logprobs": []}
+    rows = list(
+        zip(figures["tokens"], figures["token_logprobs"], figures["top_logprobs"], strict=True)
+    )
+    # A row also holds the drawn token, however unlikely, which is then not one of the top.
+    return [
+        Step(
+            _id(name),
+            _logprob(logprob),
+            ranked((_id(key), _logprob(each)) for key, each in row.items())[: max(top_n, 1)],
+            ends=number == len(rows) and choice.get("finish_reason") == "stop",
+        )
+        for number, (name, logprob, row) in enumerate(rows, 1)
+    ]
+
+
+def _id(name: str) -> int:
+    _, digits = name.split("token_id:")
+    return int(digits)
+
+
+def _logprob(value: float | None) -> float | None:
+    return None if value is None or value <= _NO_LOGPROB else float(value)

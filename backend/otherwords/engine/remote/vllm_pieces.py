@@ -1,0 +1,132 @@
+"""Each token's true bytes, from vLLM, which has no endpoint for them.
+
+`/detokenize` gives text, in which part of a character is U+FFFD. Decoded between bytes that
+complete its characters, such a token loses nothing.
+"""
+
+import itertools
+import re
+from collections.abc import Mapping, Sequence
+
+from otherwords.engine.remote.connection import Connection, ServerError
+
+UNKNOWN = b"\xff"
+"""Stands for the bytes of a token that can be in no valid text."""
+
+_LOST = "\ufffd"
+# No token holds this, and it cannot overlap itself, so it can part the tokens of one long text.
+_BETWEEN = "Q7~j"
+_BYTE = re.compile(r"<0x([0-9A-F]{2})>")
+_PRINTABLE = [*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)]
+_OTHERS = [byte for byte in range(256) if byte not in _PRINTABLE]
+# How a byte-level tokenizer writes each byte.
+_ALPHABET = {chr(byte): byte for byte in _PRINTABLE} | {
+    chr(256 + index): byte for index, byte in enumerate(_OTHERS)
+}
+# Any three continuation bytes may follow these, and no vocabulary has merged them.
+_LEADS = (0xF1, 0xF2, 0xF3)
+# One or the other may follow any first byte.
+_FOLLOWERS = (0x80, 0xA0)
+
+
+class Tokenizer:
+    """The server's own. It always reads control tokens."""
+
+    def __init__(self, connection: Connection, model: str) -> None:
+        self._connection = connection
+        self._model = model
+
+    async def encode(self, text: str, *, opened: bool = False) -> list[int]:
+        body = {"model": self._model, "prompt": text, "add_special_tokens": opened}
+        return list((await self._connection.ask_patiently("/tokenize", body))["tokens"])
+
+    async def spellings(self, text: str) -> dict[int, str]:
+        """How the tokenizer's own file writes the tokens of a text."""
+        body = {"prompt": text, "add_special_tokens": False, "return_token_strs": True}
+        answer = await self._connection.ask_patiently("/tokenize", body | {"model": self._model})
+        return dict(zip(answer["tokens"], answer["token_strs"], strict=True))
+
+    async def decode(self, ids: Sequence[int]) -> str:
+        body = {"model": self._model, "tokens": list(ids)}
+        return str((await self._connection.ask_patiently("/detokenize", body))["prompt"])
+
+    async def decode_each(self, groups: Sequence[Sequence[int]]) -> list[str]:
+        between = await self.encode(_BETWEEN)
+        ids = [*between, *(token for group in groups for token in (*group, *between))]
+        # The separator comes back with a space before it, if the tokenizer adds one.
+        text = (await self.decode([*between, *between])).strip().removeprefix(_BETWEEN)
+        whole = (await self.decode(ids)).lstrip().removeprefix(_BETWEEN)
+        *texts, rest = whole.split(text or _BETWEEN)
+        if rest or len(texts) != len(groups):
+            raise _unsupported()
+        return texts
+
+
+async def read_pieces(tokenizer: Tokenizer, parting: str) -> list[bytes]:
+    """`parting` is the name of any control token."""
+    texts = await tokenizer.decode_each([[token] for token in range(await _size(tokenizer))])
+    pieces = [UNKNOWN if _LOST in text else text.encode() for text in texts]
+    lossy = [token for token, text in enumerate(texts) if _LOST in text]
+    # Decoding may drop the space before punctuation, and U+FFFD may be a token's true text.
+    doubtful = {f" {text}" for text in texts if text.startswith((*".?!,'", "n't"))}
+    doubtful |= {texts[token] for token in lossy}
+    rare = itertools.product(_LEADS, *[(*_FOLLOWERS, 0x91, 0xBB)] * 3)
+    batch = [*(bytes(each).decode() for each in rare), *sorted(doubtful)]
+    spelled: dict[int, str] = {}
+    for start in range(0, len(batch), 1000):
+        spelled |= await tokenizer.spellings(parting.join(batch[start : start + 1000]))
+    if anchors := [(t, match) for t, text in spelled.items() if (match := _BYTE.fullmatch(text))]:
+        first = anchors[0][0] - int(anchors[0][1][1], 16)  # Byte tokens stand in order.
+        known = {t: text.replace("▁", " ").encode() for t, text in spelled.items()}
+        known |= {first + byte: bytes([byte]) for byte in range(256)}
+    else:
+        known = {
+            token: bytes(_ALPHABET[each] for each in text)
+            for token, text in spelled.items()
+            if text != parting and _ALPHABET.keys() >= set(text)
+        }
+        singles = {piece[0]: token for token, piece in known.items() if len(piece) == 1}
+        known |= await _completed(tokenizer, [t for t in lossy if t not in known], singles)
+    for token, piece in known.items():
+        pieces[token] = piece
+    return pieces
+
+
+async def _size(tokenizer: Tokenizer) -> int:
+    """By bisection: an id past the end decodes to nothing, or is refused."""
+    around = await tokenizer.encode(_BETWEEN)
+    nothing = await tokenizer.decode([*around, *around])
+    present, absent = 0, 2**20
+    while absent - present > 1:
+        middle = (present + absent) // 2
+        try:
+            exists = await tokenizer.decode([*around, middle, *around]) != nothing
+        except ServerError as error:
+            if error.status not in (400, 500):
+                raise
+            exists = False
+        present, absent = (middle, absent) if exists else (present, middle)
+    return absent
+
+
+async def _completed(
+    tokenizer: Tokenizer, lossy: Sequence[int], singles: Mapping[int, int]
+) -> dict[int, bytes]:
+    lead = next((byte for byte in _LEADS if byte in singles), None)
+    if lead is None or not singles.keys() >= set(_FOLLOWERS):
+        raise _unsupported()
+    heads = [bytes([lead, 0x80, 0x80])[:count] for count in range(4)]
+    tails = [b"", *(bytes([byte]) * count for byte in _FOLLOWERS for count in (1, 2, 3))]
+    trials = list(itertools.product(lossy, heads, tails))
+    texts = await tokenizer.decode_each(
+        [[*(singles[b] for b in head), t, *(singles[b] for b in tail)] for t, head, tail in trials]
+    )
+    return {
+        token: text.encode()[len(head) :].removesuffix(tail)
+        for (token, head, tail), text in zip(trials, texts, strict=True)
+        if _LOST not in text
+    }
+
+
+def _unsupported() -> ServerError:
+    return ServerError("its tokenizer is neither byte-level nor has byte tokens, so is not read")

@@ -1,0 +1,20 @@
+"""A model's name in, an engine out."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from otherwords.engine.protocol import Engine
+from otherwords.engine.remote import RemoteEngine, is_server
+from otherwords.progress import OnProgress, Progress
+from otherwords.sources import resolve
+
+
+def open_engine(
+    name: str | os.PathLike[str], local: Callable[[Path], Engine], on_progress: OnProgress
+) -> Engine:
+    """Connect to a server, or find a GGUF file and have `local` run it."""
+    if is_server(name):
+        on_progress(Progress("Connecting to the server"))
+        return RemoteEngine(os.fspath(name))
+    return local(resolve(name, on_progress))
