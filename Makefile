@@ -8,7 +8,7 @@ PYTHON := $(shell for python in python3 python3.14 python3.13 python3.12 python3
 endif
 BIN := .venv/bin
 
-.PHONY: run test bench lint format set-up set-up-dev python
+.PHONY: run test bench load space lint format set-up set-up-dev python
 
 run: set-up
 	@exec $(BIN)/python app.py $(ARGS)
@@ -21,6 +21,12 @@ bench: set-up-dev
 	@$(BIN)/python scripts/llama_server.py
 	@browser=$$($(BIN)/python scripts/browsers.py) && \
 		OTHERWORDS_TEST_BROWSER="$$browser" exec $(BIN)/python benchmarks/run.py $(ARGS)
+
+load: set-up-dev
+	@exec $(BIN)/python benchmarks/load.py $(ARGS)
+
+space: python
+	@$(PYTHON) scripts/space.py $(ARGS)
 
 lint: set-up-dev
 	$(BIN)/ruff check

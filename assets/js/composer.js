@@ -19,12 +19,12 @@ export function mountComposer({ refs, tree, activity, actions, controls }) {
 
   function status() {
     const news = [...activity.growing.values()];
-    if (news.some((each) => each.waiting)) return "Waiting for room in the model's cache…";
+    if (news.some((each) => each.waiting)) return "Waiting for the model to have room…";
     const scored = news.find((each) => each.scored !== null)?.scored;
     if (scored !== undefined) return `Scoring: ${Math.floor(scored * 100)}%`;
     const read = news.find((each) => each.read)?.read;
     if (read) return `Reading the prompt: ${Math.floor(read * 100)}%`;
-    const unstarted = news.length && !news.some((each) => each.started);
+    const unstarted = activity.busy && !news.some((each) => each.started);
     return unstarted && performance.now() > busySince + PATIENCE_MS ? "Waiting for the model…" : "";
   }
 

@@ -46,6 +46,7 @@ def _layout() -> gr.Blocks:
                     controls = add_controls()
         connect_controls(header, controls)
     assert isinstance(page, gr.Blocks)
+    page.space_id = None  # On a Space, Gradio would add a badge and fonts from other hosts.
     return page
 
 

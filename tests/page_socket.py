@@ -1,0 +1,70 @@
+"""Speak the page's own protocol, without a browser."""
+
+import asyncio
+import contextlib
+import itertools
+import json
+import secrets
+
+from websockets.asyncio.client import connect
+
+
+class Refused(Exception):  # noqa: N818
+    pass
+
+
+class PageSocket:
+    """Keeps the nodes that it is sent. `on_frame` sees each frame."""
+
+    def __init__(self, socket, on_frame):
+        self.nodes, self.ended, self.latest = {}, {}, {}
+        self._socket, self._on_frame = socket, on_frame
+        self._answers, self._keys = {}, itertools.count()
+
+    @classmethod
+    @contextlib.asynccontextmanager
+    async def open(cls, app, visitor=None, password="", on_frame=lambda frame: None):
+        address = f"ws://127.0.0.1:{app.port}/page/socket"
+        async with connect(address, max_size=None, open_timeout=120, ping_interval=None) as socket:
+            await socket.send(json.dumps([visitor or secrets.token_hex(16), password]))
+            self = cls(socket, on_frame)
+            await self.receive()
+            await self.ask("visit")
+            yield self
+
+    async def receive(self):
+        frame = json.loads(await asyncio.wait_for(self._socket.recv(), 300))
+        if "snapshot" in frame:
+            self.nodes, self.ended = {}, {}
+        self.latest |= frame
+        self.nodes |= {node["id"]: node for node in frame.get("snapshot", frame).get("nodes", [])}
+        self.ended |= {
+            news["run"]: news["tip"] for news in frame.get("growth", []) if news["ended"]
+        }
+        self._answers |= {answer["key"]: answer for answer in frame.get("answers", [])}
+        self._on_frame(frame)
+
+    async def ask(self, command, **values):
+        await self._socket.send(json.dumps([key := next(self._keys), command, values]))
+        while key not in self._answers:
+            await self.receive()
+        answer = self._answers.pop(key)
+        if "error" in answer:
+            raise Refused(answer["error"])
+        return answer["result"]
+
+    async def start(self, text, setup=None, mode="chat", **settings):
+        values = {"mode": mode, "after": 0, "text": text, "setup": setup or {}}
+        return await self.ask("send", **values, settings=settings)
+
+    async def finish(self, outcome):
+        """Wait for an action's run, and give the reply and the tokens on the path to its end."""
+        while outcome["run"] and outcome["run"] not in self.ended:
+            await self.receive()
+        path = [self.nodes[self.ended.get(outcome["run"], outcome["node"])]]
+        while path[-1]["kind"] == "token":
+            path.append(self.nodes[path[-1]["parent"]])
+        return path[::-1]
+
+    async def send(self, text, **options):
+        return await self.finish(await self.start(text, **options))
