@@ -4,6 +4,7 @@ The names here, and those in `otherwords.stages`, are the public API. The rest i
 """
 
 from otherwords import stages
+from otherwords.analyses.compare.comparison import compare
 from otherwords.analyses.decisive.search import decisive
 from otherwords.errors import OtherwordsError
 from otherwords.model.choices import Choice, Choices
@@ -22,6 +23,7 @@ __all__ = [
     "Record",
     "Reply",
     "Score",
+    "compare",
     "decisive",
     "load",
     "stages",

@@ -5,10 +5,12 @@ import numpy as np
 
 
 class Naive:
-    def __init__(self, path):
+    def __init__(self, path, chunk=512):
         self._llama = llama_cpp.Llama(
             str(path),
             n_ctx=512,
+            n_batch=chunk,
+            flash_attn=True,
             n_threads=1,
             n_threads_batch=1,
             logits_all=True,

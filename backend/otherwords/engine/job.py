@@ -1,6 +1,7 @@
 """One request's progress: rows of logits in, updates out, for forced and sampled tokens alike."""
 
 import logging
+from collections.abc import Sequence
 
 from otherwords.engine.protocol import Listener, ModelInfo, Request, Update
 from otherwords.engine.recording import Position
@@ -48,7 +49,16 @@ class Job:
         """Ask for the job to end at the next step. Any thread may call this."""
         self.cancelled = True
 
-    def take(self, logits: Logits) -> None:
+    def take_all(self, rows: Sequence[Logits]) -> None:
+        """Use the rows of one step, and send the records made of them."""
+        for row in rows:
+            if not self.ended:
+                self._take(row)
+        if self._ready:
+            self.tell(Update(tuple(self._ready)))
+            self._ready = []
+
+    def _take(self, logits: Logits) -> None:
         """Use the row that predicts the token at `position`."""
         try:
             record = self._record(logits)
@@ -83,12 +93,6 @@ class Job:
         if not self.ended:
             self.ended = True
             self.tell(Update((*self._ready, *self._stops.release()), ending))
-            self._ready = []
-
-    def flush(self) -> None:
-        """Send the records made since the last time."""
-        if self._ready:
-            self.tell(Update(tuple(self._ready)))
             self._ready = []
 
     def tell(self, update: Update) -> None:

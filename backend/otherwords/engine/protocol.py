@@ -14,6 +14,7 @@ from otherwords.sampling.settings import Settings
 from otherwords.sampling.stages import Stage
 
 DEFAULT_CONTEXT = 4096
+LANE_CHUNK = 32
 
 Capability = Literal["logits", "entropy", "ranks", "rows", "scoring", "sampler", "stages"]
 """`ranks` are those beyond the top tokens, and `sampler` is ours, with `sampler_probability`."""
@@ -65,6 +66,18 @@ class Priority(enum.IntEnum):
 
 
 @dataclass(frozen=True)
+class Lane:
+    """Requests that continue one another, and whose logits must owe nothing to other work.
+
+    They are decoded alone, in chunks of `LANE_CHUNK`, and yield as background work does.
+    """
+
+    name: str
+    length: int
+    """The most tokens that any of them holds."""
+
+
+@dataclass(frozen=True)
 class Request:
     """Read `prefix`, give a record for each of `forced`, then sample until something stops it."""
 
@@ -83,6 +96,7 @@ class Request:
     priority: Priority = Priority.REPLY
     with_logits: bool = False
     """Whether each record's whole row comes too. Rows are large: ask for a few at a time."""
+    lane: Lane | None = None
 
     def check(self, info: ModelInfo) -> None:
         """Refuse what this model cannot do, before any work starts."""

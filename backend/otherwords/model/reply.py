@@ -141,6 +141,9 @@ class Reply:
         request = Request(prefix, forced, settings, kept=len(kept), stages=old.stages)
         return Reply(self._engine, with_options(request, options), kept=kept, lead=self._lead)
 
+    def _all_ids(self) -> tuple[int, ...]:
+        return tuple(self.wait().ids)
+
     def _forced(self, token: int | str) -> tuple[int, ...]:
         if not isinstance(token, str):
             self._engine.info.vocabulary.check([token], "token")

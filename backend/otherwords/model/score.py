@@ -32,6 +32,7 @@ class Score(Reply):
 
     def __init__(self, engine: Engine, prompt: Prompt, top_n: int) -> None:
         request, first = scoring_request(engine, prompt, top_n)
+        self._given = prompt.start
         self.length = len(prompt.start)
         """How many tokens the text has."""
         self.windows = len(windows(request, engine.info))
@@ -54,6 +55,9 @@ class Score(Reply):
     @property
     def perplexity(self) -> float | None:
         return measures.perplexity(self.wait().tokens)
+
+    def _all_ids(self) -> tuple[int, ...]:
+        return self._given  # Known without waiting.
 
     def _logprobs(self) -> list[float]:
         return measures.known_logprobs(self.wait().tokens)

@@ -30,12 +30,20 @@ class Span(NamedTuple):
 
 
 class Context:
-    """One unified cache, shared by many sequences."""
+    """One unified cache, which many sequences can share."""
 
-    def __init__(self, weights: Weights, size: int, threads: int, vocabulary_size: int) -> None:
+    def __init__(
+        self,
+        weights: Weights,
+        size: int,
+        threads: int,
+        vocabulary_size: int,
+        *,
+        shared: bool = True,
+    ) -> None:
         self.size = size
         self.recurrent = weights.recurrent
-        self.sequences = _RECURRENT_SEQUENCES if self.recurrent else _SEQUENCES
+        self.sequences = (_RECURRENT_SEQUENCES if self.recurrent else _SEQUENCES) if shared else 1
         self.chunk = _CPU_CHUNK if weights.device == "CPU" else _GPU_CHUNK
         batch_size = self.chunk + self.sequences
 

@@ -1,6 +1,7 @@
 """The engine that runs on a thread of the calling process."""
 
 import atexit
+import contextlib
 import logging
 import queue
 import threading
@@ -9,9 +10,10 @@ from pathlib import Path
 
 from otherwords.engine.job import Job
 from otherwords.engine.llama.context import Context
+from otherwords.engine.llama.lanes import KEPT_SECONDS, Lanes
 from otherwords.engine.llama.scheduler import Scheduler
 from otherwords.engine.llama.weights import Weights
-from otherwords.engine.protocol import Cancel, EngineOptions, Listener, ModelInfo, Request
+from otherwords.engine.protocol import Cancel, EngineOptions, Listener, ModelInfo, Priority, Request
 from otherwords.engine.threads import usable_cores
 from otherwords.errors import OtherwordsError
 from otherwords.progress import OnProgress, quietly
@@ -29,9 +31,9 @@ class LocalEngine:
         self._weights = Weights(path, options.gpu_layers, on_progress)
         try:
             self.info = _describe(self._weights, name, options)
-            threads = options.threads or usable_cores()
+            self._threads = options.threads or usable_cores()
             size = len(self.info.vocabulary)
-            self._context = Context(self._weights, options.context, threads, size)
+            self._context = Context(self._weights, options.context, self._threads, size)
         except BaseException:
             self._weights.close()
             raise
@@ -65,26 +67,40 @@ class LocalEngine:
             self._thread.join()
 
     def _run(self) -> None:
-        scheduler = Scheduler(self._context)
-        while self._take_jobs(scheduler):
+        scheduler, lanes = Scheduler(self._context), Lanes(self._lane_context)
+
+        def end_all(ending: Ending) -> None:
+            scheduler.end_all(ending)
+            lanes.end_all(ending)
+
+        while self._take_jobs(scheduler, lanes):
             try:
                 scheduler.step()
+                if not lanes.idle and scheduler.lets_in(Priority.BACKGROUND):
+                    lanes.step()
+                lanes.release_if_unused()
             except OtherwordsError as error:
-                scheduler.end_all(Ending("error", str(error)))
+                end_all(Ending("error", str(error)))
             except Exception as error:
                 _log.exception("the engine failed")
-                scheduler.end_all(Ending("error", f"the engine failed: {error!r}; try again"))
-        scheduler.end_all(Ending("cancelled"))
+                end_all(Ending("error", f"the engine failed: {error!r}; try again"))
+        end_all(Ending("cancelled"))
         self._context.close()
         self._weights.close()
 
-    def _take_jobs(self, scheduler: Scheduler) -> bool:
-        """Hand over new jobs, waiting for one if there is no work. False once closed."""
-        while scheduler.idle or not self._inbox.empty():
-            job = self._inbox.get()
-            if job is None:
-                return False
-            scheduler.add(job)
+    def _lane_context(self, length: int) -> Context:
+        return Context(
+            self._weights, length, self._threads, len(self.info.vocabulary), shared=False
+        )
+
+    def _take_jobs(self, scheduler: Scheduler, lanes: Lanes) -> bool:
+        """Hand over new jobs, waiting a while for one if there is no work. False once closed."""
+        with contextlib.suppress(queue.Empty):
+            while (scheduler.idle and lanes.idle) or not self._inbox.empty():
+                job = self._inbox.get(timeout=KEPT_SECONDS)
+                if job is None:
+                    return False
+                (lanes if job.request.lane else scheduler).add(job)
         return True
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from otherwords.engine.job import Job
 from otherwords.engine.llama.cache import Cache, Slot, common_length
 from otherwords.engine.llama.context import Context, Span
-from otherwords.engine.protocol import Update
+from otherwords.engine.protocol import Priority, Update
 from otherwords.errors import OtherwordsError
 from otherwords.records import Ending
 
@@ -14,7 +14,7 @@ _HEADROOM = 32
 # A job waits for another to read their common prefix if that saves this many tokens.
 _WORTH_SHARING = 8
 # Work of a lower priority joins one step in this many, so that it yields but never starves.
-_YIELDING = 8
+_YIELDING = {Priority.REPLY: 1, Priority.PREVIEW: 8, Priority.BACKGROUND: 32}
 # Smaller jobs may overtake a job that is waiting for room, for this many steps.
 _PATIENCE = 256
 
@@ -26,7 +26,7 @@ class _Entry:
     told_to_wait: bool = False
 
     @property
-    def turn(self) -> tuple[int, int]:
+    def turn(self) -> tuple[Priority, int]:
         return self.job.request.priority, self.arrived
 
     @property
@@ -49,6 +49,11 @@ class Scheduler:
     @property
     def idle(self) -> bool:
         return not self._waiting and not self._running
+
+    def lets_in(self, priority: Priority) -> bool:
+        """Whether work of this priority need not yield just now."""
+        first = all(priority <= entry.turn[0] for entry in self._running)
+        return first or self._steps % _YIELDING[priority] == 0
 
     def add(self, job: Job) -> None:
         job.end_if_full()
@@ -149,12 +154,12 @@ class Scheduler:
 
     def _plan(self) -> dict[_Entry, Span]:
         """One token for each job that is generating, and a chunk shared by those that read."""
+        due = {priority for priority in Priority if self.lets_in(priority)}
         unread = {
-            entry: entry.job.to_decode - len(slot.ids) for entry, slot in self._running.items()
+            entry: entry.job.to_decode - len(slot.ids)
+            for entry, slot in self._running.items()
+            if entry.turn[0] in due
         }
-        if unread and self._steps % _YIELDING:
-            urgent = min(entry.turn[0] for entry in unread)
-            unread = {entry: count for entry, count in unread.items() if entry.turn[0] == urgent}
         sizes = {entry: 1 for entry, count in unread.items() if count == 1}
         readers = sorted((entry for entry in unread if entry not in sizes), key=unread.__getitem__)
         if readers:
@@ -185,9 +190,6 @@ class Scheduler:
         for (entry, span), rows in zip(plan.items(), results, strict=True):
             job, slot = entry.job, self._running[entry]
             self._cache.extend(slot, span.ids)
-            for row in rows:
-                if not job.ended:
-                    job.take(row)
-            job.flush()
+            job.take_all(rows)
             if not rows:
                 job.tell(Update(read=len(slot.ids) / job.position))
