@@ -7,6 +7,8 @@ import { Emitter } from "./emitter.js";
 export class Activity extends Emitter {
   host;
   site;
+  /** The id of the analysis that this tab is running. */
+  analysing;
   /** The latest news of each run under way. */
   growing = new Map();
   /** Commands that will start a run, and have not been answered. */
@@ -19,6 +21,7 @@ export class Activity extends Emitter {
     connection.on("frame", (frame) => this.#apply(frame));
     connection.on("close", () => {
       this.growing.clear();
+      this.analysing = undefined;
       tree.update({});
       this.emit("change");
     });
@@ -34,6 +37,11 @@ export class Activity extends Emitter {
   /** Whether the loaded model has the vocabulary that a node's ids belong to. */
   canRead(node) {
     return this.tree.replyOf(node)?.vocabulary === this.host?.model?.vocabulary;
+  }
+
+  /** Why the engine cannot supply something, if it cannot. */
+  lacks(capability) {
+    return this.host?.model?.lacks[capability];
   }
 
   growsAt(node) {
@@ -54,6 +62,7 @@ export class Activity extends Emitter {
 
   #apply(frame) {
     let target;
+    if (frame.analysing) this.analysing = frame.analysing.id;
     for (const { result, leads } of frame.answers) {
       if (leads && result) [this.#followed, target] = [result.run, result.node];
     }
@@ -63,7 +72,7 @@ export class Activity extends Emitter {
       if (news.run === this.#followed) target = news.tip;
     }
     if (frame.snapshot) this.tree.reset(frame.snapshot);
-    else if (frame.nodes || frame.removed || frame.growth || target)
+    else if (frame.nodes || frame.removed || frame.growth || frame.analysing || target)
       this.tree.update(frame, target);
     if (frame.about && !frame.snapshot) Object.assign(this.tree.about, frame.about);
     this.site = frame.site ?? this.site;

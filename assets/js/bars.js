@@ -55,7 +55,8 @@ export class Bars {
       parts.push(this.#others.holder);
     }
     if (sampled) parts.unshift(this.#head);
-    if (!known.length && whole) parts.push(h("p", { class: "ow-note" }, this.#whyNone()));
+    if (whole && (!known.length || this.node.record.logprob === undefined))
+      parts.push(h("p", { class: "ow-note" }, this.#whyNone()));
     setText(this.#heading, heading);
     const digits = Math.max(2, ...known.map(({ rank }) => String(rank ?? 0).length));
     this.element.style.setProperty("--digits", digits);
@@ -75,6 +76,8 @@ export class Bars {
   }
 
   #whyNone() {
+    if (this.node.record.alternatives.length && this.app.tree.replyOf(this.node).vocabulary)
+      return "This token was too unlikely for the engine to give its probability.";
     return this.node.record.origin === "sampled"
       ? "The saved response gives no probability for this token."
       : "Nothing comes before this token, so it has no probability.";

@@ -1,5 +1,5 @@
 import { h } from "./dom.js";
-import { bits, probabilityOf } from "./labels.js";
+import { bits, probabilityOf, sentence } from "./labels.js";
 
 /** Each measure's six levels, from sure to doubtful: how to find a record's, and their names. */
 const MEASURES = {
@@ -30,14 +30,17 @@ export function levelOf(record, measure) {
   return Number.isNaN(figure) ? "none" : limits.filter((limit) => figure > limit).length;
 }
 
-export function mountLegend({ refs, view }) {
+export function mountLegend({ refs, view, activity }) {
   function draw() {
     const { names, meaning } = MEASURES[view.measure];
-    refs.scale.replaceChildren(...names.map((name, at) => h("span", { "data-level": at }, name)));
-    refs.measureMeaning.textContent = meaning;
+    const reason = activity?.lacks(view.measure);
+    const levels = names.map((name, at) => h("span", { "data-level": at }, name));
+    refs.scale.replaceChildren(...(reason ? [h("span", {}, sentence(reason))] : levels));
+    refs.measureMeaning.textContent = reason ? "" : meaning;
   }
 
   refs.measure.addEventListener("change", () => view.colourBy(refs.measure.value));
   view.on("measure", draw);
+  activity?.on("host", draw);
   draw();
 }

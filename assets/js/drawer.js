@@ -15,6 +15,11 @@ export class Drawer {
     const refresh = () => this.refresh();
     for (const event of ["path", "fork"]) tree.on(event, refresh);
     view.on("pin", refresh);
+    // An exploration that comes with an analysis opens on it.
+    app.connection.on("frame", ({ snapshot }) => {
+      const kind = snapshot?.analyses?.at(-1)?.kind;
+      if (kind) this.open(refs[`${kind}Panel`].ariaLabel);
+    });
     refs.tabs.addEventListener("keydown", ({ key, target }) => {
       const step = { ArrowLeft: "previous", ArrowRight: "next" }[key];
       if (step) target[`${step}ElementSibling`]?.focus();

@@ -1,11 +1,11 @@
 import { Bars } from "./bars.js";
 import { h, onPhone, onSubmit } from "./dom.js";
 import { Emitter } from "./emitter.js";
-import { bits, label, percent, probabilityOf } from "./labels.js";
+import { bits, label, percent, probabilityOf, sentence } from "./labels.js";
 
 const ORIGINS = { sampled: "sampled", forced: "forced by you", scored: "given text" };
 
-/** Each figure of a record: its name, how to write it, and what it means. */
+/** Each figure of a record: its name, how to write it, what it means, and what it needs. */
 const FIGURES = [
   [
     "Probability",
@@ -16,11 +16,13 @@ const FIGURES = [
     "After sampling",
     (record) => record.sampler_probability !== undefined && percent(record.sampler_probability),
     "Its chance of being drawn, once the sampler had reshaped and cut the distribution.",
+    "sampler",
   ],
   [
     "Rank",
     (record) => record.rank?.toLocaleString("en"),
     "Its place among all the tokens of the vocabulary, where 1 is the likeliest.",
+    "ranks",
   ],
   [
     "Surprisal",
@@ -31,11 +33,13 @@ const FIGURES = [
     "Entropy",
     (record) => record.entropy !== undefined && `${bits(record.entropy).toFixed(2)} bits`,
     "How unsure the model was here: each bit doubles the number of equally likely choices.",
+    "entropy",
   ],
   [
     "Logit",
     (record) => record.logit?.toFixed(2),
     "The model's raw score; only its distance from the other tokens' scores matters.",
+    "logits",
   ],
   ["Id", (record) => record.id?.toString(), "The token's number in the model's vocabulary."],
 ];
@@ -59,7 +63,7 @@ export class Inspector extends Emitter {
   }
 
   #draw() {
-    const { refs, view, conversation } = this.app;
+    const { refs, view, conversation, activity } = this.app;
     const node = view.pinned;
     const hadFocus = refs.bars.contains(document.activeElement);
     refs.inspector.classList.toggle("ow-has-pin", Boolean(node));
@@ -72,15 +76,17 @@ export class Inspector extends Emitter {
       refs.pinnedLabel.textContent = label(record);
       refs.pinnedOrigin.textContent = ORIGINS[record.origin];
       refs.figures.replaceChildren(
-        ...FIGURES.map(([name, write, meaning]) =>
-          h(
+        ...FIGURES.map(([name, write, usual, needs]) => {
+          const reason = !write(record) && activity?.lacks(needs);
+          const meaning = reason ? sentence(reason) : usual;
+          return h(
             "div",
             { title: meaning },
             h("dt", {}, name),
             h("dd", {}, write(record) || "–"),
             h("dd", { class: "ow-meaning" }, meaning),
-          ),
-        ),
+          );
+        }),
       );
       if (hadFocus) refs.bars.querySelector("[aria-current]")?.focus({ preventScroll: true });
       if (onPhone()) conversation.scrollTo(node);

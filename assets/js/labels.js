@@ -40,9 +40,9 @@ export const bits = (nats) => nats / Math.LN2;
 export const count = (number, noun, plural = `${noun}s`) =>
   `${number.toLocaleString("en")} ${number === 1 ? noun : plural}`;
 
-/** An error's message, as a sentence. A setting's own name keeps its spelling. */
+/** An error's message, as a sentence. A setting's or program's name keeps its spelling. */
 export function sentence(message) {
-  const named = /^\S*[_./]/.test(message);
+  const named = /^(\S*[_./]|llama-|[a-z][A-Z])/.test(message);
   return `${named ? message : message[0].toUpperCase() + message.slice(1)}.`;
 }
 

@@ -1,9 +1,11 @@
 import { Actions } from "./actions.js";
 import { Activity } from "./activity.js";
 import { Biases } from "./biases.js";
+import { mountCompare } from "./compare.js";
 import { mountComposer } from "./composer.js";
 import { Connection } from "./connection.js";
 import { Controls } from "./controls.js";
+import { mountDecisive } from "./decisive.js";
 import { refsIn } from "./dom.js";
 import { Drawer } from "./drawer.js";
 import { mountExamples } from "./examples.js";
@@ -47,6 +49,8 @@ async function start() {
   mountUncertainty(app);
   mountTreeView(app);
   mountTable(app);
+  mountDecisive(app);
+  mountCompare(app);
   mountWhatIf(app);
   mountPreviews(app);
   mountLibrary(app);

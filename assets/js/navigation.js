@@ -80,7 +80,9 @@ export function mountNavigation(app) {
   });
   refs.modes.addEventListener("click", ({ target }) => {
     const { mode } = target.dataset;
-    if (mode && mode !== tree.about.mode) startAfresh(mode);
+    const reason = mode === "score" && activity.lacks("scoring");
+    if (reason) notice.show(reason);
+    else if (mode && mode !== tree.about.mode) startAfresh(mode);
   });
   refs.fresh.addEventListener("click", () => startAfresh(tree.about.mode));
   setMode("chat");

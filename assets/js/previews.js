@@ -41,7 +41,8 @@ export function mountPreviews({ tree, view, activity, controls, biases, connecti
 
   function restart() {
     const node = view.pinned;
-    const wanted = node?.record.logprob !== undefined && activity.canRead(node);
+    const measured = node && (node.record.logprob !== undefined || node.record.alternatives.length);
+    const wanted = measured && activity.canRead(node);
     const now =
       wanted && JSON.stringify([node.parent, controls.settings, activity.host.model.name]);
     if (now !== place) {

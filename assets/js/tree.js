@@ -14,14 +14,15 @@ export class Tree extends Emitter {
     this.reset({ mode: "chat", runs: [], nodes: [], shown: ROOT });
   }
 
-  reset({ runs, nodes, shown, ...about }) {
+  reset({ runs, nodes, analyses, shown, ...about }) {
     this.about = about;
     this.root = { id: ROOT, kind: "root", depth: 0, children: [] };
     this.nodes = new Map([[ROOT, this.root]]);
     this.runs = new Map();
+    this.analyses = new Map();
     this.path = [this.root];
     this.emit("reset");
-    this.update({ runs, nodes }, shown);
+    this.update({ runs, nodes, analyses }, shown);
   }
 
   get empty() {
@@ -46,8 +47,9 @@ export class Tree extends Emitter {
   }
 
   /** Take in new and changed nodes, and then show the path through `target`, if given. */
-  update({ runs = [], nodes = [], removed = [] }, target) {
+  update({ runs = [], nodes = [], analyses = [], removed = [] }, target) {
     for (const run of runs) this.runs.set(run.id, run);
+    for (const analysis of analyses) this.analyses.set(analysis.id, analysis);
     const forks = new Set(removed.map((id) => this.#remove(this.nodes.get(id))));
     for (const node of nodes) {
       const known = this.nodes.get(node.id);
@@ -67,6 +69,13 @@ export class Tree extends Emitter {
     for (const parent of forks) {
       if (parent?.children.length && this.shows(parent)) this.emit("fork", this.next(parent));
     }
+  }
+
+  /** A reply's tokens as far as one of them, whether or not they are on show. */
+  tokensUntil(end) {
+    const tokens = [];
+    for (let node = end; node.kind === "token"; node = this.parentOf(node)) tokens.push(node);
+    return tokens.reverse();
   }
 
   /** The child that follows a node when its path is shown. */

@@ -69,6 +69,8 @@ export function mountWhatIf(app) {
         : "It came from a saved response.";
       return setText(refs.pinnedNote, `This reply is for viewing. ${advice}`);
     }
+    const reason = activity.lacks("rows");
+    if (reason) return setText(refs.pinnedNote, sentence(reason));
     const values = { token: node.id, settings: controls.settings, ...(query && { query }) };
     const found = await connection.ask(query ? "search_tokens" : "what_if", values).catch((e) => e);
     if (node !== view.pinned || query !== refs.own.value) return;

@@ -7,8 +7,10 @@ from pydantic import ConfigDict, Field, TypeAdapter, ValidationError, with_confi
 from typing_extensions import TypedDict  # Pydantic cannot use Python 3.11's own.
 
 from otherwords.errors import OtherwordsError
+from otherwords.explorations.results import Kind, decode_result
 from otherwords.explorations.tree import (
     ROOT,
+    Analysis,
     Exploration,
     MessageNode,
     Mode,
@@ -82,12 +84,20 @@ class _Run(TypedDict):
     settings: dict[str, Any] | None
 
 
+class _Analysis(TypedDict):
+    id: Count
+    end: Count
+    kind: Kind
+    result: dict[str, Any]
+
+
 @with_config(ConfigDict(strict=True, allow_inf_nan=False))
 class _Exploration(TypedDict):
     title: str
     mode: Mode
     shown: Count
     runs: list[_Run]
+    analyses: NotRequired[list[_Analysis]]
     nodes: list[Annotated[_Message | _Reply | _Token, Field(discriminator="kind")]]
 
 
@@ -116,13 +126,30 @@ def decode_exploration(value: object) -> Exploration:
         if isinstance(node, MessageNode) and node.id not in parents:
             raise OtherwordsError(f"message {node.id} has no reply")
     shown = checked["shown"] if checked["shown"] in nodes else ROOT
-    return Exploration(checked["mode"], checked["title"], nodes, runs, shown)
+    tree = Exploration(nodes=nodes, runs=runs)
+    analyses = {each["id"]: _analysis(each, tree) for each in checked.get("analyses", [])}
+    return Exploration(checked["mode"], checked["title"], nodes, runs, shown, analyses)
 
 
 def first_problem(error: ValidationError) -> str:
     problem = error.errors(include_url=False, include_input=False)[0]
     where = ".".join(map(str, problem["loc"])) or "the top level"
     return f"{where}: {problem['msg'][0].lower()}{problem['msg'][1:200]}"
+
+
+def _analysis(value: _Analysis, tree: Exploration) -> Analysis:
+    end = tree.nodes.get(value["end"])
+    if (
+        not isinstance(end, TokenNode)
+        or value["id"] in (ROOT, *tree.runs)
+        or value["id"] in tree.nodes
+    ):
+        raise OtherwordsError(f"analysis {value['id']} has no token to end at, or no id of its own")
+    try:
+        result = decode_result(value["kind"], value["result"], len(tree.reply_until(end)[1]))
+    except ValidationError as error:
+        raise OtherwordsError(f"analysis {value['id']}, {first_problem(error)}") from None
+    return Analysis(value["id"], end.id, result)
 
 
 def _check_place(node: Node, nodes: dict[int, Node], runs: dict[int, Run]) -> None:

@@ -4,7 +4,9 @@ from collections.abc import Iterable
 from dataclasses import fields
 from typing import Any
 
+from otherwords.explorations.results import encode_analysis
 from otherwords.explorations.tree import (
+    Analysis,
     Exploration,
     MessageNode,
     Node,
@@ -78,13 +80,15 @@ def encode_run(run: Run) -> Json:
 
 def encode_part(part: Part) -> tuple[str, Json]:
     """The name of the list that a part belongs in, and its value."""
+    if isinstance(part, Analysis):
+        return "analyses", encode_analysis(part)
     return ("runs", encode_run(part)) if isinstance(part, Run) else ("nodes", encode_node(part))
 
 
 def encode_parts(parts: Iterable[Part]) -> dict[str, list[Json]]:
     lists: dict[str, list[Json]] = {"runs": [], "nodes": []}
     for name, value in map(encode_part, parts):
-        lists[name].append(value)
+        lists.setdefault(name, []).append(value)
     return lists
 
 

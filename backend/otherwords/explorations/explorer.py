@@ -105,6 +105,11 @@ class Explorer:
         self.request_at(token_node, settings)  # Its ids may be another vocabulary's.
         return replace(self._force(node, ids, settings), warning=warning)
 
+    def retrace(self, token_node: int, ids: Sequence[int], settings: Settings) -> Outcome:
+        """Open a rollout: put its ids in the place of a token, and go on from them."""
+        self.request_at(token_node, settings)
+        return self._force(self._before(token_node), ids, settings)
+
     def extend(self, node_id: int, settings: Settings) -> Outcome:
         """Go on from the end of a reply."""
         node, engine = self.exploration.find(node_id, TokenNode, ReplyNode), self._engine()

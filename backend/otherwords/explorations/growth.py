@@ -4,14 +4,17 @@ import asyncio
 import contextlib
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
-from otherwords.engine.protocol import Engine, Listener, ModelInfo, Request, Update
+from otherwords.engine.protocol import Engine, ModelInfo, Request, Update
 from otherwords.errors import OtherwordsError
 from otherwords.explorations.tree import Exploration, Node, ReplyNode, TokenNode
 from otherwords.model.windows import submit_in_windows, window_before
 from otherwords.prompts.reasoning import Reasoning, opened
 from otherwords.records import Ending, Record
 from otherwords.sampling.settings import Settings
+
+T = TypeVar("T")
 
 
 def request_after(
@@ -45,13 +48,13 @@ def check_vocabulary(reply: ReplyNode, info: ModelInfo) -> None:
         )
 
 
-def on_this_loop(listener: Listener) -> Listener:
-    """Have an engine's updates delivered on the running event loop."""
+def on_this_loop(listener: Callable[[T], None]) -> Callable[[T], None]:
+    """Have another thread's news delivered on the running event loop."""
     loop = asyncio.get_running_loop()
 
-    def deliver(update: Update) -> None:
+    def deliver(news: T) -> None:
         with contextlib.suppress(RuntimeError):  # The loop has closed.
-            loop.call_soon_threadsafe(listener, update)
+            loop.call_soon_threadsafe(listener, news)
 
     return deliver
 

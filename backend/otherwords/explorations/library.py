@@ -15,7 +15,15 @@ from otherwords.explorations.database import Database, Edit, StorageError, Summa
 from otherwords.explorations.decoding import decode_exploration
 from otherwords.explorations.encoding import encode_part
 from otherwords.explorations.outline import searchable_text
-from otherwords.explorations.tree import Change, Exploration, Part, Removal, TokenNode, new_name
+from otherwords.explorations.tree import (
+    Change,
+    Exploration,
+    Node,
+    Part,
+    Removal,
+    TokenNode,
+    new_name,
+)
 
 _SAVE_SECONDS = 0.25
 _RETRY_SECONDS = 3.0
@@ -196,7 +204,10 @@ def _edit(
     whole = filing.revision == 0
     parts = exploration.parts() if whole else [p for p in changed.values() if exploration.has(p)]
     # While tokens only stream in, the text for searches can wait.
-    settled = removed or any(not isinstance(part, TokenNode) or part.ending for part in parts)
+    settled = removed or any(
+        isinstance(part, Node) and (part.ending or not isinstance(part, TokenNode))
+        for part in parts
+    )
     return Edit(
         exploration.id,
         filing.owner,

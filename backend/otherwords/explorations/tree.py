@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, TypeVar
 
+from otherwords.analyses.compare.report import Report
+from otherwords.analyses.decisive import Result
 from otherwords.errors import OtherwordsError
 from otherwords.records import Ending, Record
 from otherwords.sampling.settings import Settings
@@ -63,13 +65,30 @@ class TokenNode(Node):
     reasoning: bool = False
 
 
+@dataclass(slots=True)
+class Analysis:
+    """Decisive tokens, or a comparison, of a reply as far as the token `end`."""
+
+    id: int
+    end: int
+    result: Result | Report
+
+
+@dataclass(frozen=True)
+class Branch:
+    """A node and all that followed from it, taken out of its exploration."""
+
+    nodes: Sequence[Node]
+    analyses: Sequence[Analysis]
+
+
 @dataclass(frozen=True)
 class Removal:
     ids: Sequence[int]
     """A branch's first node, then all that followed from it."""
 
 
-Part = Node | Run
+Part = Node | Run | Analysis
 Change = Part | Removal | None
 """None is a change to the title."""
 N = TypeVar("N", bound=Node)
@@ -84,6 +103,10 @@ def _size(node: Node) -> int:
     return 100 + 3 * len(node.text) if isinstance(node, MessageNode) else 0
 
 
+def _analysis_size(analysis: Analysis) -> int:
+    return 1000 * len(analysis.result.rows) if isinstance(analysis.result, Report) else 200_000
+
+
 def new_name() -> str:
     """An exploration's id, which cannot be guessed."""
     return secrets.token_hex(10)
@@ -91,7 +114,7 @@ def new_name() -> str:
 
 @dataclass(eq=False)
 class Exploration:
-    """Used from one thread. A node's id is higher than its parent's, and no run has the same."""
+    """Used from one thread. A node's id is higher than its parent's, and no two parts share one."""
 
     mode: Mode = "chat"
     title: str = ""
@@ -99,6 +122,7 @@ class Exploration:
     runs: dict[int, Run] = field(default_factory=dict)
     shown: int = ROOT
     """A node on the path that was last on show."""
+    analyses: dict[int, Analysis] = field(default_factory=dict)
     id: str = field(default_factory=new_name)
     max_size: float = math.inf
     """In bytes of its file, roughly."""
@@ -106,7 +130,7 @@ class Exploration:
 
     def __post_init__(self) -> None:
         self._children: defaultdict[int, list[Node]] = defaultdict(list)
-        self._last_id = max([ROOT, *self.nodes, *self.runs])
+        self._last_id = max([ROOT, *self.nodes, *self.runs, *self.analyses])
         self._size = sum(map(_size, self.nodes.values()))
         for node in self.nodes.values():
             self._children[node.parent].append(node)
@@ -116,14 +140,15 @@ class Exploration:
         return self._last_id
 
     def parts(self) -> list[Part]:
-        return sorted([*self.runs.values(), *self.nodes.values()], key=lambda part: part.id)
+        parts: list[Part] = [*self.runs.values(), *self.nodes.values(), *self.analyses.values()]
+        return sorted(parts, key=lambda part: part.id)
 
     def has(self, part: Part) -> bool:
-        return part.id in self.nodes or part.id in self.runs
+        return part.id in self.nodes or part.id in self.runs or part.id in self.analyses
 
     def lacks_room(self) -> str | None:
         """What to tell the user, if nothing more may be added."""
-        if self._size < self.max_size:
+        if self._size + sum(map(_analysis_size, self.analyses.values())) < self.max_size:
             return None
         return (
             f"this exploration has reached its limit of {self.max_size / 2**20:.0f} MB; "
@@ -134,9 +159,7 @@ class Exploration:
         self.nodes[node.id] = node
         self._size += _size(node)
         self._children[node.parent].append(node)
-        self._children[node.parent].sort(
-            key=lambda each: each.id
-        )  # It may be an old one, restored.
+        self._children[node.parent].sort(key=lambda each: each.id)  # It may be a restored one.
         self.announce(node)
         if isinstance(node, MessageNode) and not self.title:
             self.rename(node.text)
@@ -148,6 +171,10 @@ class Exploration:
         self.announce(run)
         return run
 
+    def put_analysis(self, analysis: Analysis) -> None:
+        self.analyses[analysis.id] = analysis
+        self.announce(analysis)
+
     def end(self, node: Node, ending: Ending | None) -> None:
         node.ending = ending
         self.announce(node)
@@ -156,7 +183,7 @@ class Exploration:
         self.title = " ".join(title[: MAX_TITLE * 10].split())[:MAX_TITLE]
         self.announce(None)
 
-    def remove(self, node: Node) -> list[Node]:
+    def remove(self, node: Node) -> Branch:
         """Take out a branch, and give it for `restore`. A message goes with its last reply."""
         if isinstance(node, ReplyNode) and len(self.children(node.parent)) == 1:
             node = self.nodes[node.parent]
@@ -168,14 +195,19 @@ class Exploration:
             self._size -= _size(each)
         if self.shown not in self.nodes:
             self.shown = node.parent
-        self.announce(Removal([each.id for each in branch]))
-        return branch
+        orphans = [each for each in self.analyses.values() if each.end not in self.nodes]
+        for analysis in orphans:
+            del self.analyses[analysis.id]
+        self.announce(Removal([each.id for each in branch] + [each.id for each in orphans]))
+        return Branch(branch, orphans)
 
-    def restore(self, branch: Sequence[Node]) -> None:
-        if branch[0].parent != ROOT and branch[0].parent not in self.nodes:
+    def restore(self, branch: Branch) -> None:
+        if (parent := branch.nodes[0].parent) != ROOT and parent not in self.nodes:
             raise OtherwordsError("what that branch grew from has been deleted too")
-        for node in branch:
+        for node in branch.nodes:
             self.add(node)
+        for analysis in branch.analyses:
+            self.put_analysis(analysis)
 
     def announce(self, change: Change) -> None:
         for watcher in self.watchers:

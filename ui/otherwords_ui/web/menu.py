@@ -1,13 +1,19 @@
 """The models that the page may use."""
 
+import contextlib
 import os
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from otherwords import OtherwordsError
-from otherwords.engine.protocol import EngineOptions
+from otherwords.engine.protocol import Engine, EngineOptions
 from otherwords.engine.remote import is_server, without_credentials
+from otherwords.engine.worker import WorkerEngine
+from otherwords.explorations.analysing import OpenEngine
 from otherwords.model.host import Host, HostState
+from otherwords.model.opening import open_engine
+from otherwords.progress import OnProgress, Progress
 from otherwords.sources import discover
 
 
@@ -21,6 +27,7 @@ class Menu:
     def __init__(self, names: Sequence[str], options: EngineOptions, *, shared: bool) -> None:
         self.options = options
         self._shared = shared
+        self._on_loan = threading.Lock()
         self._listed: dict[str, str] = {}
         for name in dict.fromkeys(names):
             label = _label(name) if shared else without_credentials(name)
@@ -62,6 +69,37 @@ class Menu:
         if not host.state.model and not host.state.loading:
             host.load(source, label=choice)
         return host
+
+    def loan(self, choice: str, beside: Engine) -> OpenEngine:
+        """A model for one comparison, released afterwards. Only one is on loan at a time."""
+        source = self.source(choice)
+
+        @contextlib.contextmanager
+        def opened(on_progress: OnProgress) -> Iterator[Engine]:
+            if choice == beside.info.name:
+                yield beside
+                return
+            on_progress(Progress("Waiting for another comparison"))
+            with (
+                self._on_loan,
+                contextlib.closing(self._open(source, choice, on_progress)) as engine,
+            ):
+                yield engine
+
+        return opened
+
+    def _open(self, source: str, choice: str, on_progress: OnProgress) -> Engine:
+        on_progress(Progress("Finding the model"))
+
+        def in_worker(path: Path) -> Engine:
+            return WorkerEngine(path, choice, self.options, on_progress)
+
+        try:
+            return open_engine(source, in_worker, on_progress)
+        except OtherwordsError:
+            if self._shared:  # The cause may name the server's files.
+                raise OtherwordsError(f"the server could not load {choice}") from None
+            raise
 
     def close(self) -> None:
         for host in self._hosts.values():

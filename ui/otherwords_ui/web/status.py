@@ -1,10 +1,9 @@
 """Keep a tab told of its model, and of whether saving works."""
 
-import asyncio
-import contextlib
 from collections.abc import Callable
 
 from otherwords.explorations.encoding import Json
+from otherwords.explorations.growth import on_this_loop
 from otherwords.model.host import Host, HostState
 from otherwords.prompts.reasoning import can_think
 from otherwords_ui.web.access import KEPT_DAYS
@@ -18,7 +17,6 @@ class Status:
     def __init__(self, site: Site, frames: Frames) -> None:
         self._site = site
         self._frames = frames
-        self._loop = asyncio.get_running_loop()
         self._unwatch: Callable[[], None] = lambda: None
         access = site.access
         kept_days = KEPT_DAYS if access.shared else None
@@ -29,20 +27,17 @@ class Status:
         self._tell_saving()
 
     def follow(self, host: Host) -> None:
-        def tell() -> None:
-            self._frames.put("host", self._encode(self._host.state))
-
-        def on_change(_: HostState) -> None:
-            with contextlib.suppress(RuntimeError):  # The loop has closed.
-                self._loop.call_soon_threadsafe(tell)
-
         self._unwatch()
-        self._host, self._unwatch = host, host.watch(on_change)
-        tell()
+        self._host, self._unwatch = host, host.watch(on_this_loop(self._tell_host))
+        self._tell_host(host.state)
 
     def close(self) -> None:
         self._unwatch()
         self._site.library.watchers.remove(self._tell_saving)
+
+    def _tell_host(self, _: HostState) -> None:
+        # The latest state, since this news may be of a host that the tab has left.
+        self._frames.put("host", self._encode(self._host.state))
 
     def _tell_saving(self) -> None:
         problem = self._worded(self._site.library.problem, "the server cannot save just now")

@@ -5,10 +5,11 @@ from collections import deque
 
 from otherwords import OtherwordsError
 from otherwords.engine.rows import row_after
+from otherwords.explorations.analysing import Analyst
 from otherwords.explorations.explorer import Explorer
 from otherwords.explorations.growth import Growth
 from otherwords.explorations.probe import Probe
-from otherwords.explorations.tree import Exploration, Node
+from otherwords.explorations.tree import Branch, Exploration
 from otherwords.explorations.turns import Setup
 from otherwords.model.host import Host
 from otherwords.sampling.settings import Settings
@@ -25,7 +26,7 @@ class Tab:
         self.site = site
         self.owner = owner
         self.frames = frames
-        self.deleted: deque[list[Node]] = deque(maxlen=_UNDO_STEPS)
+        self.deleted: deque[Branch] = deque(maxlen=_UNDO_STEPS)
         self._probe: tuple[object, asyncio.Future[Probe]] | None = None
         self._status = Status(site, frames)
         self.use(site.menu.main)
@@ -71,6 +72,7 @@ class Tab:
         """Stop this tab's work on its exploration."""
         self.explorer.stop()
         self.explorer.stop_previews()
+        self.analyst.stop()
         self.deleted.clear()
         self.exploration.watchers.remove(self.frames.change)
 
@@ -79,7 +81,7 @@ class Tab:
         engine, request = self.host.engine, self.explorer.request_at(token_node, Settings())
 
         async def fetch() -> Probe:
-            row = await asyncio.wrap_future(row_after(engine, request.prefix))
+            ((_, row),) = await asyncio.wrap_future(row_after(engine, request.prefix))
             return Probe(engine.info.vocabulary, request, row)
 
         key = (engine, request.prefix, request.kept)
@@ -89,6 +91,9 @@ class Tab:
 
     def _enter(self, exploration: Exploration) -> None:
         self.explorer = Explorer(exploration, lambda: self.host.engine, self._tell_growth)
+        self.analyst = Analyst(
+            exploration, lambda running: self.frames.put("analysing", {"id": running})
+        )
         exploration.max_size = self.site.access.max_size
         exploration.watchers.append(self.frames.change)
 

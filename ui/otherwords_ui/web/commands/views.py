@@ -41,7 +41,7 @@ async def undo(tab: Tab) -> Json:
     if not tab.deleted:
         raise OtherwordsError("there is no deleted branch to bring back")
     tab.exploration.restore(branch := tab.deleted.pop())
-    return {"node": branch[0].id, "run": None, "undoable": len(tab.deleted)}
+    return {"node": branch.nodes[0].id, "run": None, "undoable": len(tab.deleted)}
 
 
 async def uncertainty(tab: Tab, end: int) -> Json:

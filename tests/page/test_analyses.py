@@ -1,0 +1,121 @@
+"""Decisive tokens and comparisons, in the page."""
+
+import json
+
+import pytest
+from playwright.sync_api import expect
+
+import otherwords
+from harness import GPT2, SMOL, eventually
+from otherwords.explorations.exchange import open_text, to_json
+
+QUESTION = "Is 91 a prime number? Yes or no."
+TEXT = "The lighthouse keeper counted the ships each night, and wrote their names in a book."
+
+
+def ended(panel, summary):
+    expect(panel).to_contain_text(summary, timeout=180_000)
+    expect(panel).to_have_attribute("aria-busy", "false", timeout=180_000)
+
+
+def test_decisive_tokens_are_estimated_found_opened_and_kept(user, tmp_path):
+    user.set(Temperature=1, Seed=3, Length=6).send(QUESTION).view("Decisive tokens")
+    panel = user.page.get_by_role("tabpanel")
+    user.page.get_by_label("Budget").fill("1500")
+    user.page.get_by_label("The outcome is").select_option("regex")
+    expect(panel).to_contain_text("Takes up to about")
+    user.page.get_by_label("Answers or pattern").fill("(yes")
+    user.button("Find").click()
+    expect(user.notice).to_contain_text("The pattern cannot be used")
+
+    user.page.get_by_label("The outcome is").select_option("answers")
+    user.page.get_by_label("Answers or pattern").fill("yes, no")
+    user.button("Find").click()
+    ended(panel, "Found 1 decisive token")
+    expect(panel.locator(".legend")).to_contain_text("yes")
+    finding = panel.locator(".ow-finding")
+    words = finding.inner_text()
+    assert "rose from" in words
+    finding.click()
+    expect(user.tokens.first).to_contain_class("ow-is-pinned")
+    expect(panel.locator(".ow-marker")).to_have_attribute("data-index", "0")
+
+    rollout = panel.locator(".ow-rollout").first
+    start = rollout.locator("bdi").inner_text().replace("↵", "\n")
+    rollout.click()
+    expect(user.page.locator(".ow-fork")).to_have_text("2/2")
+    assert user.idle().text().strip().startswith(start.strip()[:20])
+
+    exported = user.export("JSON", tmp_path).read_text("utf-8")
+    assert json.loads(to_json(open_text(exported, "file"))) == json.loads(exported)
+    user.reload()
+    expect(finding).to_have_text(words)
+
+
+def test_an_analysis_yields_to_a_reply_and_can_be_ended(user, app):
+    user.set(Temperature=1, Seed=1).send("Tell a story with numbers.").view("Decisive tokens")
+    user.page.get_by_label("The outcome is").select_option("number")
+    user.page.get_by_label("Budget").fill("1000000")
+    user.button("Find").click()
+    expect(user.page.get_by_label("Progress").first).to_be_visible()
+    before = len(user.ids())
+    assert len(user.set(Length=5).press("Continue").ids()) > before
+    user.button("End now").click()
+    expect(user.page.get_by_role("tabpanel")).to_have_attribute("aria-busy", "false")
+    eventually(app.is_resting)
+
+
+def test_a_second_model_is_compared_released_and_refused_if_its_vocabulary_differs(
+    user, app, model
+):
+    expected = otherwords.compare(model.score(TEXT), f"{SMOL}:Q8_0")
+    user.press("Score").send(TEXT).view("Compare")
+    panel = user.page.get_by_role("tabpanel")
+    user.page.get_by_label("The other model").fill(f"{SMOL}:Q8_0")
+    user.button("Run").click()
+    ended(panel, "Top-1 agreement")
+    expect(panel).to_contain_text(f"KL {expected.summary.mean_kl:.3g} nats")
+    panel.locator("[data-place='5']").hover()
+    token = expected.tokens[5]
+    chosen = panel.locator(".ow-both [aria-current] .ow-number").all_inner_texts()
+    chances = [float(each.rstrip("%")) / 100 for each in chosen]
+    assert chances == pytest.approx([token.probability, token.other.probability], rel=0.05)
+    assert app.worker  # There is one again, and not two.
+
+    user.page.get_by_label("The other model").fill(GPT2)
+    user.button("Run").click()
+    ended(panel, "have different vocabularies")
+
+
+def test_a_second_prompt_shows_where_the_top_token_flips_and_goes_with_its_branch(user):
+    user.send("What is the capital of France?").view("Compare")
+    panel = user.page.get_by_role("tabpanel")
+    user.page.get_by_label("Compare with").select_option("prompt")
+    expect(user.page.get_by_label("The other prompt")).to_have_value(
+        "What is the capital of France?"
+    )
+    user.page.get_by_label("The other prompt").fill("What is the capital of Italy?")
+    user.button("Run").click()
+    ended(panel, "Top-1 agreement")
+    expect(panel.locator("[data-place].ow-flipped").first).to_have_text(" France")
+    expect(panel.locator("[data-place='3']")).to_have_attribute("data-change", "-3")
+    user.button("Next flip").click()
+    expect(user.tokens.nth(3)).to_contain_class("ow-is-pinned")
+    expect(panel.locator(".ow-both")).to_contain_text("␣Italy")
+
+    user.press("Regenerate").press("Previous branch").view("Tree")
+    expect(user.page.get_by_role("tabpanel")).to_contain_text("2 branches")
+    user.button("Delete this branch").click()
+    expect(user.page.get_by_role("tabpanel")).to_contain_text("1 branch.")
+    user.view("Compare")
+    expect(panel.get_by_text("Top-1 agreement", exact=False).first).to_be_hidden()
+    user.view("Tree")
+    user.press("Undo").view("Compare")
+    expect(panel.locator("[data-place='3']")).to_be_visible()
+
+
+@pytest.mark.parametrize(("number", "result"), [(0, "Top-1 agreement"), (1, "decisive token")])
+def test_each_example_opens_from_the_empty_page_on_its_result(user, number, result):
+    user.page.locator(".ow-welcome a").nth(number).click()
+    expect(user.page.get_by_role("tabpanel").locator(".ow-result")).to_contain_text(result)
+    assert user.ids()
