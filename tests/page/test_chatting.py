@@ -158,7 +158,7 @@ def test_the_colours_follow_the_chosen_measure(user):
     assert len(set(user.tokens.evaluate_all(levels))) > 1
     user.page.get_by_label("Colour by").select_option("rank")
     assert set(user.tokens.evaluate_all(levels)) == {"0"}
-    expect(user.page.locator(".ow-scale")).to_contain_text("1st")
+    expect(user.page.locator("[data-ref=scale]")).to_contain_text("1st")
 
 
 def test_by_keyboard_alone(user):

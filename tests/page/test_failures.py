@@ -95,4 +95,5 @@ def test_the_picker_recovers_from_bad_models_and_the_page_suits_each_good_one(vi
         assert user.press("Go on").text() == "well</think> cat"
         user.page.get_by_label("Think").uncheck()
         expect(user.press("Regenerate").press("Prompt").footer).to_contain_text("</think>")
+        user.page.close()  # Before the app, or the browser logs its attempts to reconnect.
         assert "Traceback" not in app.output
