@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from otherwords.engine.vocabulary import Vocabulary, read_characters
+from otherwords.engine.vocabulary import Vocabulary
 from otherwords.records import Alternative, Origin, Record
 from otherwords.sampling.distribution import Distribution, Ids, largest
 from otherwords.sampling.draw import Odds
@@ -52,37 +52,15 @@ class Position:
         )
 
     def _describe(self, ids: Ids, ranks: list[int]) -> tuple[Alternative, ...]:
-        pieces, controls = self._vocabulary.pieces, self._vocabulary.controls
         logits, logprobs = self._distribution.measure(ids)
         chances = self._odds.of(ids) if self._odds else [None] * len(ids)
-        return tuple(
-            Alternative(
-                token,
-                pieces[token],
-                _text(pieces[token], self._unfinished, token in controls),
-                token in controls,
-                logit,
-                logprob,
-                rank,
-                chance,
-            )
-            for token, logit, logprob, rank, chance in zip(
-                ids.tolist(), logits, logprobs, ranks, chances, strict=True
-            )
-        )
+        names = (self._vocabulary.reading(token, self._unfinished) for token in ids.tolist())
+        figures = zip(logits, logprobs, ranks, chances, strict=True)
+        return tuple(Alternative(*name, *own) for name, own in zip(names, figures, strict=True))
 
 
 def unmeasured(vocabulary: Vocabulary, ids: tuple[int, ...], origin: Origin) -> list[Record]:
     """Records with no figures, for tokens that the model was given and did not predict."""
-    records = []
-    for index, token in enumerate(ids):
-        piece, control = vocabulary.pieces[token], token in vocabulary.controls
-        unfinished = vocabulary.unfinished(ids[max(0, index - 4) : index])
-        records.append(
-            Record(token, piece, _text(piece, unfinished, control), control, origin=origin)
-        )
-    return records
-
-
-def _text(piece: bytes, unfinished: bytes, control: bool) -> str:
-    return read_characters(piece if control else unfinished + piece)[0]
+    before = (ids[max(0, index - 4) : index] for index in range(len(ids)))
+    readings = map(vocabulary.reading, ids, map(vocabulary.unfinished, before))
+    return [Record(*reading, origin=origin) for reading in readings]

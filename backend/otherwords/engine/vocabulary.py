@@ -8,6 +8,9 @@ from functools import cached_property
 
 from otherwords.checks import check_whole_number
 
+Reading = tuple[int, bytes, str, bool]
+"""A token's id, bytes and text, and whether it is a control token."""
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Vocabulary:
@@ -50,6 +53,24 @@ class Vocabulary:
     def unfinished(self, ids: Sequence[int]) -> bytes:
         """The bytes at the end of `ids` that are only the start of a character."""
         return read_characters(self.spell(ids[-4:]))[1]
+
+    def reading(self, token: int, unfinished: bytes) -> Reading:
+        """A token as a record names it, after the start of an unfinished character, if any."""
+        if not unfinished and (known := self._readings.get(token)):
+            return known
+        piece, control = self.pieces[token], token in self.controls
+        reading = (
+            token,
+            piece,
+            read_characters(piece if control else unfinished + piece)[0],
+            control,
+        )
+        return reading if unfinished else self._readings.setdefault(token, reading)
+
+    @cached_property
+    def _readings(self) -> dict[int, Reading]:
+        """Records share these objects, which would otherwise be a third of their memory."""
+        return {}
 
     def check(self, ids: Iterable[int], field: str) -> None:
         """Refuse an id that is not a token: llama.cpp would abort the process."""
