@@ -14,6 +14,7 @@ run: set-up
 	@exec $(BIN)/python app.py $(ARGS)
 
 test: lint
+	@$(BIN)/python scripts/llama_server.py
 	@browser=$$($(BIN)/python scripts/browsers.py) && \
 		OTHERWORDS_TEST_BROWSER="$$browser" exec $(BIN)/python -m pytest $(ARGS)
 

@@ -38,7 +38,7 @@ class LlamaServer:
     """Implements `Server`."""
 
     def __init__(
-        self, connection: Connection, info: ModelInfo, places: int, extras: Mapping[str, Any]
+        self, connection: Connection, info: ModelInfo, places: int, extras: dict[str, Any]
     ) -> None:
         self.info = info
         self.places = places
@@ -149,7 +149,7 @@ async def open_llama_server(connection: Connection, card: Mapping[str, Any]) -> 
     props = await connection.ask_patiently("/props")
     # The server lists the tokens that end a turn only as the bans that `ignore_eos` adds.
     body = _body([0], Settings(), 1, 0) | {"ignore_eos": True}
-    extras: Mapping[str, Any] = _NO_PARSER
+    extras: dict[str, Any] = _NO_PARSER
     try:
         answer = await connection.ask_patiently("/completion", body | _NO_PARSER)
     except ServerError as error:
