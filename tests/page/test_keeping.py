@@ -148,7 +148,7 @@ def test_supplied_explorations_are_copied_and_a_failing_disk_is_survived(visit, 
         assert "shared" not in pupil.page.url
         assert pupil.ids() == pupil.reload().ids() != ids
         pupil.page.goto(link)
-        expect(pupil.page.locator(".ow-fork")).to_have_text("2/2")
+        expect(pupil.tokens.first).to_have_attribute("data-token-id", str(ids[0]))
         assert (pupil.ids(), lesson.read_bytes()) == (ids, original)
 
         pupil.page.goto(f"{app.url}/#shared/broken")
