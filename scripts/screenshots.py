@@ -29,6 +29,8 @@ def main() -> None:
         take_chat(page)
         take_what_if(page)
         take_tree(page)
+        for name in ("decisive-tokens", "compare"):
+            take_example(browser.new_page(viewport={"width": 1400, "height": 860}), url, name)
 
 
 @contextlib.contextmanager
@@ -76,6 +78,12 @@ def take_tree(page: Page) -> None:
     to_first_fork = "each => each.closest('.ow-pane').scrollTo(each.offsetLeft - 8, 0)"
     page.locator("[data-segment]").nth(2).evaluate(to_first_fork)
     save(page, "tree", page.locator("#ow-drawer"))
+
+
+def take_example(page: Page, url: str, name: str) -> None:
+    page.goto(f"{url}/#shared/{name}")
+    expect(page.get_by_role("tabpanel").locator(".legend, .ow-both p").first).to_be_visible()
+    save(page, name, page.locator("#ow-left"))
 
 
 def set_in(page: Page, fold: str, values: dict[str, float], *, close: bool = True) -> None:

@@ -6,15 +6,17 @@ import { h, onSubmit, setText } from "./dom.js";
  */
 export class AnalysisPanel {
   #chosen;
+  #filledFor;
 
-  constructor(app, kind, { describe, start }) {
-    Object.assign(this, { app, kind, describe });
+  constructor(app, kind, { describe, start, fill }) {
+    Object.assign(this, { app, kind, describe, fill });
     const { actions, drawer, notice } = app;
     onSubmit(this.#ref("Form"), async () => {
       notice.clear();
       const end = drawer.turn.last;
       if (end.kind !== "token") return notice.show("this reply has no tokens yet");
-      this.#chosen = (await start(end)) ?? this.#chosen;
+      const started = await start(end);
+      if (started) this.#chosen = this.#filledFor = started;
       drawer.refresh();
     });
     this.#ref("Stop").addEventListener("click", () => actions.ask("stop_analysis"));
@@ -23,7 +25,7 @@ export class AnalysisPanel {
       drawer.refresh();
     });
     app.tree.on("reset", () => {
-      this.#chosen = undefined;
+      this.#chosen = this.#filledFor = undefined;
     });
   }
 
@@ -35,6 +37,9 @@ export class AnalysisPanel {
     );
     const analysis = all.find(({ id }) => id === this.#chosen) ?? all.at(-1);
     const running = Boolean(analysis) && analysis.id === activity.analysing;
+    // The form says how a result from earlier was made.
+    if (analysis && !running && analysis.id !== this.#filledFor) this.fill(analysis.result);
+    this.#filledFor = analysis?.id;
     const history = this.#ref("History");
     history.hidden = all.length < 2;
     const listed = all.map(({ id }) => id).join();

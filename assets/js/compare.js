@@ -1,12 +1,11 @@
 import { AnalysisPanel } from "./analysis-panel.js";
 import { h } from "./dom.js";
-import { count, label, percent, sentence, visible } from "./labels.js";
+import { count, label, percent, sentence, shortName, visible } from "./labels.js";
 import { tokenElement } from "./token.js";
 
 /** A token is tinted once its probability has changed by each of these factors. */
 const FACTORS = [1.2, 2, 10];
 
-const short = (name) => name.split(/[\\/]/).at(-1);
 const figure = (value) =>
   Number(value.toPrecision(3)).toLocaleString("en", { maximumSignificantDigits: 3 });
 
@@ -23,7 +22,7 @@ function summaryOf({ first, second, summary, rows, ending, status }, running) {
     ending === "done"
       ? ""
       : `${running ? "So far" : "Stopped at"} ${count(rows.length, "token")}. `;
-  return `${part}Perplexity ${figure(perplexity)} with ${short(first)}, ${figure(other)} with ${short(second)}. Top-1 agreement ${percent(agreement)}. KL ${figure(mean)} nats on average, ${figure(worst)} at worst.`;
+  return `${part}Perplexity ${figure(perplexity)} with ${shortName(first)}, ${figure(other)} with ${shortName(second)}. Top-1 agreement ${percent(agreement)}. KL ${figure(mean)} nats on average, ${figure(worst)} at worst.`;
 }
 
 function column(name, top, token, logprob) {
@@ -40,7 +39,7 @@ function column(name, top, token, logprob) {
     const number = h("span", { class: "ow-number" }, percent(Math.exp(logprob)));
     return h("div", { class: "ow-row", "aria-current": id === token.id && "true" }, track, number);
   });
-  return h("div", {}, h("small", {}, short(name)), ...lines);
+  return h("div", {}, h("small", {}, shortName(name)), ...lines);
 }
 
 /** The same tokens under another model or prompt: the form, the changes, and both distributions. */
@@ -49,7 +48,17 @@ export function mountCompare(app) {
   let [shown, pointed, filledFor, offered] = [undefined, undefined, undefined, undefined];
 
   const panel = new AnalysisPanel(app, "compare", {
-    describe: (result) => (result.other_message ?? short(result.second)).slice(0, 40),
+    describe: (result) => (result.other_message ?? shortName(result.second)).slice(0, 40),
+    fill: ({ second, other_message: message, other_system: system }) => {
+      refs.againstKind.value = message === null ? "model" : "prompt";
+      if (message === null) refs.againstModel.value = second;
+      else
+        [refs.againstMessage.value, refs.againstSystem.value, filledFor] = [
+          message,
+          system,
+          drawer.turn.node,
+        ];
+    },
     start: ({ id: end }) =>
       refs.againstKind.value === "model"
         ? actions.ask("compare_models", { end, name: refs.againstModel.value })

@@ -49,6 +49,11 @@ export function mountDecisive(app) {
   const panel = new AnalysisPanel(app, "decisive", {
     describe: ({ rule, start, stop }) =>
       `${rule.pattern || rule.answers.join(", ") || "last number"}: tokens ${start} to ${stop - 1}`,
+    fill: ({ rule, budget }) => {
+      refs.outcomeKind.value = rule.kind;
+      refs.outcomeText.value = rule.pattern || rule.answers.join(", ");
+      if (budget) refs.budget.value = budget;
+    },
     start: (end) =>
       lacksPin()
         ? app.notice.show("click a token first, or choose the whole reply")
@@ -110,10 +115,10 @@ export function mountDecisive(app) {
   }
 
   async function draw() {
+    const analysis = panel.update();
     const kind = refs.outcomeKind.value;
     Object.assign(refs.outcomeText, { hidden: kind === "number", placeholder: HINTS[kind] ?? "" });
     refs.range.hidden = refs.rangeKind.value !== "range";
-    const analysis = panel.update();
     refs.estimate.hidden = Boolean(analysis) && (analysis.running || !editing);
     estimate();
     if (!analysis) return;

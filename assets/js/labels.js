@@ -35,6 +35,9 @@ export function percent(chance) {
   return value >= 0.001 ? `${value.toPrecision(2)}%` : `${value.toExponential(0)}%`;
 }
 
+/** A model's name without its owner or its folders. */
+export const shortName = (name) => name.split(/[\\/]/).at(-1);
+
 export const bits = (nats) => nats / Math.LN2;
 
 export const count = (number, noun, plural = `${noun}s`) =>

@@ -1,5 +1,5 @@
 import { button, h, onSubmit } from "./dom.js";
-import { sentence } from "./labels.js";
+import { sentence, shortName } from "./labels.js";
 
 const APPROXIMATE =
   "Quantising changes a model: its probabilities can be several points from the original's.";
@@ -36,8 +36,7 @@ export function mountPicker({ refs, activity, connection, notice }) {
 
   function draw(before) {
     const { model, loading, progress, problem } = activity.host;
-    refs.modelName.textContent =
-      (model?.name ?? loading)?.split(/[\\/]/).at(-1) ?? "Choose a model";
+    refs.modelName.textContent = shortName(model?.name ?? loading ?? "Choose a model");
     refs.model.title = model?.name ?? "";
     refs.facts.replaceChildren(
       model

@@ -1,6 +1,6 @@
 import { button, h, setText } from "./dom.js";
 import { forkSwitch } from "./fork.js";
-import { count, endingText } from "./labels.js";
+import { count, endingText, shortName } from "./labels.js";
 import { tokenElement } from "./token.js";
 
 /** Why a reply ended, its seed, and what can be done with it. */
@@ -77,7 +77,8 @@ export class ReplyFooter {
       seeds.size && `seed ${[...seeds].slice(-3).join(", then ")}`,
       window &&
         `scored in overlapping windows of ${count(window, "token")}, so each token saw at least half that many`,
-      (models.size > 1 || !models.has(activity?.host?.model?.name)) && [...models].join(", then "),
+      (models.size > 1 || !models.has(activity?.host?.model?.name)) &&
+        [...models].map(shortName).join(", then "),
     ];
     return facts.flatMap((fact) => (fact ? [` · ${fact}`] : [])).join("");
   }

@@ -1,6 +1,6 @@
 import { rowsOf } from "./bars.js";
 import { setText } from "./dom.js";
-import { count, sentence } from "./labels.js";
+import { count, sentence, shortName } from "./labels.js";
 import { latest } from "./latest.js";
 
 const STAGES = [
@@ -18,14 +18,20 @@ export function mountWhatIf(app) {
   const { refs, tree, view, activity, controls, biases, connection, inspector } = app;
   let touched = false;
 
+  /** The loaded model's name, if it is not the one that made this token. */
+  function otherModel(node) {
+    const { name } = activity.host.model;
+    return name !== tree.runs.get(node.run).model && shortName(name);
+  }
+
   /** Whether the record's own figures already answer for the present settings. */
   function asRecorded(node) {
-    const { settings: then, model } = tree.runs.get(node.run);
-    if (node.record.origin === "scored") return !touched;
+    const then = tree.runs.get(node.run).settings;
+    // Another model's figures take the place of a record's only when they are asked for.
+    if (node.record.origin === "scored" || otherModel(node)) return !touched;
     const now = controls.settings;
     const sorted = (pairs) => String(pairs.map(String).sort());
     return (
-      model === activity.host.model.name &&
       STAGES.every((name) => then?.[name] === now[name]) &&
       sorted(Object.entries(then.logit_bias)) === sorted(now.logit_bias)
     );
@@ -40,16 +46,21 @@ export function mountWhatIf(app) {
 
   function show(node, query, found) {
     const { bars } = inspector;
+    const other = otherModel(node);
+    const whose = other ? `These figures are ${other}'s, which did not write this token. ` : "";
     if (query) {
       bars.show(found.tokens, { whole: false });
       return found.tokens.length
-        ? ""
+        ? whose
         : "No single token has this text. Go on writes it as several.";
     }
     if (!asRecorded(node)) {
       bars.show(found.tokens, { heading: "What if" });
-      const same = tree.runs.get(node.run).model === activity.host.model.name;
-      return `With the present ${same ? "settings" : "model and settings"}, ${describe(found)}`;
+      return `${whose}With the present settings, ${describe(found)}`;
+    }
+    if (other) {
+      bars.show(rowsOf(node.record, view.limit));
+      return `Previews and new branches come from ${other}, which did not write this token.`;
     }
     const stages = new Map(found.tokens.map((token) => [token.id, token.cut_by]));
     bars.show(

@@ -48,6 +48,11 @@ def test_no_state_of_the_page_has_a_serious_finding(visit, app, scheme, tmp_path
     check(user, "export menu")
     user.page.keyboard.press("Escape")
 
+    for name, part in [("decisive-tokens", ".legend"), ("compare", ".ow-both p")]:
+        example = visit(f"{app.url}/#shared/{name}", color_scheme=scheme)
+        expect(example.page.get_by_role("tabpanel").locator(part)).to_be_visible()
+        check(example, name)
+
     reader = visit(user.export("html", tmp_path).as_uri(), color_scheme=scheme)
     reader.tokens.nth(2).click()
     check(reader, "exported page")

@@ -46,7 +46,7 @@ def test_decisive_tokens_are_estimated_found_opened_and_kept(user, tmp_path):
     expect(user.page.locator(".ow-fork")).to_have_text("2/2")
     assert user.idle().text().strip().startswith(start.strip()[:20])
 
-    exported = user.export("JSON", tmp_path).read_text("utf-8")
+    exported = user.export("json", tmp_path).read_text("utf-8")
     assert json.loads(to_json(open_text(exported, "file"))) == json.loads(exported)
     user.reload()
     expect(finding).to_have_text(words)

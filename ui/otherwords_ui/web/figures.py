@@ -77,7 +77,6 @@ def outcome_figure(result: Result, records: Sequence[Record]) -> go.Figure:
             "traceorder": "normal",
             "x": 0,
             "xanchor": "left",
-            "xref": "container",
             "itemclick": False,
             "itemdoubleclick": False,
         },

@@ -1,0 +1,68 @@
+"""Make the example explorations in assets/examples, on the default model. It takes some minutes."""
+
+import asyncio
+import contextlib
+from dataclasses import replace
+
+import otherwords
+from otherwords.analyses.compare.report import Report
+from otherwords.analyses.decisive import Rule
+from otherwords.engine.protocol import Engine
+from otherwords.explorations import analysing, turns
+from otherwords.explorations.exchange import to_json
+from otherwords.explorations.explorer import Explorer
+from otherwords.explorations.tree import Exploration
+from otherwords.sampling.settings import Settings
+from set_up import ROOT
+
+
+class _Example:
+    def __init__(self, engine: Engine, title: str) -> None:
+        self.exploration = Exploration(title=title)
+        self._finished = asyncio.Event()
+        self._explorer = Explorer(
+            self.exploration, lambda: engine, lambda each: self._note(each.ended)
+        )
+        self.analyst = analysing.Analyst(self.exploration, lambda running: self._note(not running))
+
+    async def reply(self, message: str, settings: Settings) -> int:
+        growth = (await self._explorer.send(0, message, turns.Setup(), settings)).growth
+        assert growth is not None
+        await self._finished.wait()
+        return growth.tip.id
+
+    async def save(self, name: str) -> None:
+        await self._finished.wait()
+        folder = ROOT / "assets" / "examples"
+        folder.mkdir(exist_ok=True)
+        (folder / f"{name}.json").write_text(to_json(self.exploration) + "\n", "utf-8")
+
+    def _note(self, finished: bool) -> None:
+        (self._finished.set if finished else self._finished.clear)()
+
+
+async def compare(engine: Engine) -> None:
+    example = _Example(engine, "What did my change do? Gravity, for a five-year-old")
+    end = await example.reply("Explain gravity in one sentence.", Settings(temperature=0, seed=1))
+    other = "Explain gravity in one sentence, to a five-year-old."
+    prompt = turns.chat_turn(engine, ([], None), other, turns.Setup(), Settings()).prompt.ids
+    report = Report("this prompt", "the other prompt", other_system="", other_message=other)
+    example.analyst.compare(end, engine, lambda _: contextlib.nullcontext(engine), prompt, report)
+    await example.save("compare")
+
+
+async def decisive(engine: Engine) -> None:
+    example = _Example(engine, "Which token decided it? Is 91 a prime")
+    settings = Settings(seed=4, max_tokens=40)
+    question = "Is 91 a prime number? Give a one-sentence reason, then answer yes or no."
+    end = await example.reply(question, settings)
+    rule = Rule("answers", ("not a prime", "is a prime"))
+    task = analysing.decisive_task(example.exploration, end, engine, rule, settings)
+    example.analyst.find_decisive(end, engine, replace(task, budget=12_000))
+    await example.save("decisive-tokens")
+
+
+if __name__ == "__main__":
+    with otherwords.load() as model:
+        for make in (compare, decisive):
+            asyncio.run(make(model._engine))
