@@ -74,6 +74,7 @@ class Task:
 
     def check(self, info: ModelInfo) -> None:
         """Refuse what this model cannot do, before any work starts."""
+        info.require("sampler")
         Request(self.prompt, self.ids, self.sampler).check(info)
         if self.budget < (longest := self.limit(info) - self.start):
             raise OtherwordsError(
