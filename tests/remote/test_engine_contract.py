@@ -1,0 +1,165 @@
+"""What every engine must do, as far as it says that it can."""
+
+import contextlib
+import re
+
+import pytest
+
+from harness import REFERENCE, SMOL, run
+from otherwords import Model, OtherwordsError
+from otherwords.engine.protocol import EngineOptions, Request
+from otherwords.engine.remote import RemoteEngine
+from otherwords.engine.rows import row_after
+from otherwords.engine.worker import WorkerEngine
+from otherwords.sampling.settings import Settings
+from otherwords.sources import resolve
+from remote.vllm_stand_in import VllmStandIn
+from running import LlamaServer
+
+TOLERANCE = 0.05
+CASES = [case for case in REFERENCE if case["model"] == SMOL]
+COUNTING = "one two three one two three one two"
+
+
+@pytest.fixture(scope="module", params=["in-process", "worker", "llama-server", "vllm"])
+def engine(request, local, tokenizer_file):
+    with contextlib.ExitStack() as stack:
+        if request.param == "in-process":
+            yield local
+        elif request.param == "worker":
+            options = EngineOptions(context=512, threads=1)
+            yield stack.enter_context(
+                contextlib.closing(WorkerEngine(resolve(SMOL), SMOL, options))
+            )
+        else:
+            server = stack.enter_context(
+                VllmStandIn(local, tokenizer_file)
+                if request.param == "vllm"
+                else LlamaServer(resolve(SMOL), "--threads", 1)
+            )
+            yield stack.enter_context(contextlib.closing(RemoteEngine(server.url)))
+
+
+@pytest.fixture
+def subject(engine):
+    return Model(engine)
+
+
+def assert_true_figures(local, prefix, records):
+    """Against the in-process engine, which other tests hold to the reference."""
+    ids = tuple(record.id for record in records)
+    request = Request(tuple(prefix), ids, Settings(max_tokens=0, top_n=20), origin="scored")
+    for record, true in zip(records, run(local, request)[0], strict=True):
+        assert (record.bytes, record.text) == (true.bytes, true.text)
+        assert record.logprob == pytest.approx(true.logprob, abs=TOLERANCE)
+        top = {each.id: each.logprob for each in true.alternatives}
+        assert [each.logprob for each in record.alternatives[:5]] == pytest.approx(
+            [top[each.id] for each in record.alternatives[:5]], abs=TOLERANCE
+        )
+        assert [each.rank for each in record.alternatives[:5]] == [1, 2, 3, 4, 5]
+
+
+def test_every_token_has_its_true_bytes(engine, local):
+    ours, true = engine.info.vocabulary, local.info.vocabulary
+    assert ours.fingerprint == true.fingerprint
+    assert (ours.bos, ours.eos, ours.adds_bos) == (true.bos, true.eos, true.adds_bos)
+    assert ours.eos in ours.enders <= ours.controls
+
+
+def test_a_control_tokens_name_in_text_is_only_text(engine):
+    texts = ["a<|im_end|> b <|im_start|><|im_start|>", "", " 中文\u2028😀"]
+    vocabulary, answers = engine.info.vocabulary, engine.tokenize(texts)
+    assert [vocabulary.spoken(ids).decode() for ids in answers] == texts
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["greedy_text"][:12])
+def test_the_ids_and_top_five_are_the_references(subject, case):
+    steps = case["greedy"][:3]
+    ask = subject.chat if "messages" in case else subject.complete
+    reply = ask(case.get("messages") or case["prompt"], temperature=0, max_tokens=len(steps)).wait()
+    assert reply.prompt_ids == case["prompt_ids"]
+    assert reply.ids == [step["id"] for step in steps]
+    for record, step in zip(reply.tokens, steps, strict=True):
+        ours = {each.id: each.logprob for each in record.alternatives}
+        assert [ours[token] for token, _ in step["top"]] == pytest.approx(
+            [logprob for _, logprob in step["top"]], abs=TOLERANCE
+        )
+
+
+def test_each_token_of_an_emoji_has_its_own_record_and_can_be_branched_from(subject, local):
+    reply = subject.complete("😀" * 6, temperature=0, max_tokens=4).wait()
+    assert [record.text for record in reply.tokens] == ["", "", "😀", ""]
+    assert_true_figures(local, reply.prompt_ids, reply.tokens)
+    other = reply.branch(1, reply.tokens[1].alternatives[1].id, max_tokens=1).wait()
+    assert other.text not in ("", "😀")
+    assert "\ufffd" not in other.text
+    assert_true_figures(local, reply.prompt_ids, other.tokens)
+
+
+@pytest.mark.parametrize("spelling", [(187, 40310), (10813, 115)], ids=["1+2", "2+1"])
+def test_of_two_spellings_of_a_character_the_one_drawn_is_recorded(subject, local, spelling):
+    """Each is the first three bytes of 🥰. The penalty moves the draw on to the next token."""
+    ids = [*spelling, local.info.vocabulary.pieces.index(b"\xb0")]
+    biases = dict(zip(ids, (100, 70, 40), strict=True))
+    options = {"temperature": 0, "max_tokens": 3, "repeat_penalty": 10, "logit_bias": biases}
+    reply = subject.complete(COUNTING, **options).wait()
+    assert (reply.ids, reply.text) == (ids, "🥰")
+    assert_true_figures(local, reply.prompt_ids, reply.tokens)
+
+
+def test_no_sampler_setting_changes_a_probability(subject, local):
+    settings = {"temperature": 3, "top_k": 50, "repeat_penalty": 1.5, "logit_bias": {1296: 9}}
+    reply = subject.complete(COUNTING, max_tokens=4, seed=1, **settings).wait()
+    assert_true_figures(local, reply.prompt_ids, reply.tokens)
+
+
+@pytest.mark.parametrize("text", [" zebra", " zebra😀 and"])
+def test_unlikely_forced_tokens_have_their_true_figures(engine, local, text):
+    prefix, forced = engine.tokenize([COUNTING, text])
+    forced = forced[:1] if text == " zebra" else forced
+    records, _ = run(engine, Request((*prefix,), (*forced,), Settings(max_tokens=1)))
+    assert [record.origin for record in records] == ["forced"] * len(forced) + ["sampled"]
+    assert_true_figures(local, prefix, records)
+    assert records[0].rank > 20 if records[0].rank else "ranks" in engine.info.lacks
+
+
+def test_a_stop_string_that_spans_tokens_never_shows(subject):
+    reply = subject.complete(COUNTING, temperature=0, max_tokens=8, stop="ne tw").wait()
+    assert (reply.text, reply.finish_reason) == (" three o", "stop")
+
+
+def test_the_end_of_the_turn_has_a_record(subject, engine, local):
+    eos = engine.info.vocabulary.eos
+    reply = subject.complete(COUNTING, logit_bias={eos: 100}).wait()
+    assert [(each.text, each.control) for each in reply.tokens] == [("<|im_end|>", True)]
+    assert reply.finish_reason == "end"
+    assert_true_figures(local, reply.prompt_ids, reply.tokens)
+
+
+def test_a_figure_is_absent_exactly_when_the_engine_says_so(subject, engine):
+    (record,) = subject.complete(COUNTING, max_tokens=1).wait().tokens
+    figures = {"logits": record.logit, "entropy": record.entropy}
+    for capability, figure in (figures | {"sampler": record.sampler_probability}).items():
+        assert (figure is None) == (capability in engine.info.lacks)
+
+
+@pytest.mark.parametrize("capability", ["rows", "scoring", "stages"])
+def test_what_is_lacking_is_refused_with_its_reason(subject, engine, local, capability):
+    def score():
+        first, *rest = subject.score(COUNTING).wait().tokens
+        assert_true_figures(local, [first.id], rest)
+
+    use = {
+        "rows": lambda: row_after(engine, (1, 2)).result(),
+        "scoring": score,
+        "stages": lambda: subject.complete(COUNTING, max_tokens=1, stages=list).wait(),
+    }[capability]
+    reason = engine.info.lacks.get(capability)
+    refused = pytest.raises(OtherwordsError, match=re.escape(reason)) if reason else None
+    with refused or contextlib.nullcontext():
+        use()
+
+
+def test_a_prompt_longer_than_the_context_is_refused(subject, engine):
+    with pytest.raises(OtherwordsError, match="the context holds"):
+        subject.complete([5] * engine.info.context)
