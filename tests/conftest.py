@@ -18,7 +18,9 @@ def isolated_user_state(tmp_path_factory):
     """No setting of the user's reaches a test. Converted models are shared, as they are slow."""
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
-            if name.startswith("OTHERWORDS_") and not name.endswith(("_BROWSER", "_SERVER", "_CACHE_DIR")):
+            if name.startswith("OTHERWORDS_") and not name.endswith(
+                ("_BROWSER", "_SERVER", "_CACHE_DIR")
+            ):
                 patch.delenv(name)
         patch.setenv("OTHERWORDS_DATA_DIR", str(tmp_path_factory.mktemp("data")))
         yield

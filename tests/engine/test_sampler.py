@@ -24,7 +24,7 @@ def rows(draw):
 
 
 def chances(logits=FOUR, history=(), reply_start=0, **settings):
-    odds = Odds(Candidates.of(logits, history, reply_start), Settings(**settings).stages())
+    odds = Odds(Candidates.of(Distribution(logits), history, reply_start), Settings(**settings).stages())
     return odds.of(np.arange(len(logits)))
 
 
@@ -101,7 +101,7 @@ def test_draws_follow_the_distribution_within_and_across_blocks(vary):
     expected = {3: 0.1, 200: 0.4, 256: 0.2, 999: 0.3}
     logits = np.full(1000, -50, np.float32)
     logits[list(expected)] = np.log(list(expected.values()))
-    odds, trials = Odds(Candidates.of(logits), []), 6000
+    odds, trials = Odds(Candidates.of(Distribution(logits)), []), 6000
     keys = {
         "seed": lambda n: (n, 5),
         "position": lambda n: (5, n),
@@ -112,7 +112,7 @@ def test_draws_follow_the_distribution_within_and_across_blocks(vary):
 
 
 def test_cutting_other_tokens_of_a_block_does_not_change_the_winner():
-    everything = Candidates.of(np.random.default_rng(0).normal(size=200).astype(np.float32))
+    everything = Candidates.of(Distribution(np.random.default_rng(0).normal(size=200).astype(np.float32)))
     for seed in range(50):
         winner = Odds(everything, []).draw(seed, 0)
         fewer = everything.where((everything.ids % 2 == 0) | (everything.ids == winner))

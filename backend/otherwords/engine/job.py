@@ -110,7 +110,7 @@ class Job:
         odds = None
         if origin != "scored":
             reply_start = len(request.prefix) - request.kept
-            odds = Odds(Candidates.of(logits, self.ids[:position], reply_start), self._stages)
+            odds = Odds(Candidates.of(distribution, self.ids[:position], reply_start), self._stages)
             if position == len(self.ids):
                 self.ids.append(odds.draw(self._seed, position))
         unfinished = vocabulary.unfinished(self.ids[max(0, position - 4) : position])

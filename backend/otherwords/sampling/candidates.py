@@ -2,13 +2,13 @@
 
 import functools
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from otherwords.sampling.distribution import Ids, Logits, relative_weights
+from otherwords.sampling.distribution import Distribution, Ids, Logits
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -22,25 +22,26 @@ class Candidates:
     """Every token before this position, the prompt's included."""
     reply_start: int = 0
     """Where in `history` the reply begins."""
+    _untouched: Distribution | None = field(default=None, repr=False)
+    """The model's own softmax, until a stage changes something."""
 
     @classmethod
-    def of(cls, logits: Logits, history: Sequence[int] = (), reply_start: int = 0) -> Self:
+    def of(cls, model: Distribution, history: Sequence[int] = (), reply_start: int = 0) -> Self:
         """The whole vocabulary."""
-        view = logits.view()
+        view = model.logits.view()
         view.flags.writeable = False  # The record's figures come from this same row.
-        return cls(_all_ids(len(logits)), view, history, reply_start)
+        return cls(_all_ids(len(view)), view, history, reply_start, model)
 
     @property
     def probabilities(self) -> Logits:
         """Each candidate's chance, were the draw made now."""
-        _, weights = relative_weights(self.logits)
-        weights /= weights.sum()
-        return weights
+        weights, total = weights_of(self)
+        return weights / np.float32(total)
 
     def where(self, keep: ArrayLike) -> "Candidates":
         """Only the candidates that a mask, or a list of indices, picks out."""
         chosen = np.asarray(keep)
-        index = np.flatnonzero(chosen) if chosen.dtype == bool else np.unique(chosen).astype(int)
+        index = chosen.nonzero()[0] if chosen.dtype == bool else np.unique(chosen).astype(int)
         return Candidates(self.ids[index], self.logits[index], self.history, self.reply_start)
 
     def with_logits(self, logits: ArrayLike) -> "Candidates":
@@ -52,6 +53,14 @@ class Candidates:
         wanted = np.asarray(ids, np.intp)
         index = np.minimum(self.ids.searchsorted(wanted), len(self.ids) - 1)
         return index, self.ids[index] == wanted
+
+
+def weights_of(candidates: Candidates) -> tuple[Logits, float]:
+    """Values that are proportional to the candidates' probabilities, and their sum."""
+    if known := candidates._untouched:
+        return known.weights, known.total
+    weights = np.exp(candidates.logits - candidates.logits.max())
+    return weights, float(weights.sum())
 
 
 @functools.lru_cache(maxsize=4)

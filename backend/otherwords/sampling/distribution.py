@@ -10,36 +10,32 @@ from otherwords.errors import OtherwordsError
 Logits = NDArray[np.float32]
 Ids = NDArray[np.intp]
 
-_BLOCK = 64
-# exp() of less than this is a denormal float32, which is slow and adds nothing to a sum.
-_NEGLIGIBLE = np.float32(-80)
+_GROUP = 64
 # Stands in for -inf, which some models give to tokens they never use and JSON cannot hold.
 _IMPOSSIBLE = -1e9
 
 
-def relative_weights(logits: Logits) -> tuple[Logits, Logits]:
-    """Each logit less the best one, and the exponential of that."""
-    shifted = logits - logits.max()
-    np.maximum(shifted, _NEGLIGIBLE, out=shifted)
-    return shifted, np.exp(shifted)
-
-
 def largest(logits: Logits, count: int) -> Ids:
     """The indices of the `count` largest values, largest first, the lower index on a tie."""
-    blocks = len(logits) // _BLOCK
+    groups = len(logits) // _GROUP
     if count <= 0:
         return np.empty(0, np.intp)
     if count >= len(logits):
-        return np.argsort(-logits, kind="stable")
-    # At least `count` values reach the count-th best block maximum, so it is a safe floor,
+        return (-logits).argsort(kind="stable")
+    # At least `count` values reach the count-th best group maximum, so it is a safe floor,
     # and far cheaper to find than a partition of the whole row.
-    pool = logits[: blocks * _BLOCK].reshape(_BLOCK, -1).max(axis=0) if count < blocks else logits
-    above = np.flatnonzero(logits >= np.partition(pool, -count)[-count])
-    return above[np.argsort(-logits[above], kind="stable")[:count]]
+    grouped = logits[: groups * _GROUP].reshape(_GROUP, -1)
+    pool = grouped.max(axis=0) if count < groups else logits.copy()
+    pool.partition(-count)
+    (above,) = (logits >= pool[-count]).nonzero()
+    return above[(-logits[above]).argsort(kind="stable")[:count]]
 
 
 class Distribution:
-    """The softmax of a row of logits, with shape (vocabulary,)."""
+    """The softmax of a row of logits, with shape (vocabulary,).
+
+    This runs between one decode and the next, so each pass over the row counts.
+    """
 
     def __init__(self, logits: Logits) -> None:
         best = float(logits.max())
@@ -49,16 +45,21 @@ class Distribution:
                 "so download it again or try another precision"
             )
         self.logits = logits
-        shifted, weights = relative_weights(logits)
-        total = float(weights.sum())
-        self._normaliser = best + math.log(total)
+        shifted = logits - best
+        self.weights: Logits = np.exp(shifted)
+        """Proportional to the probabilities."""
+        self.total = float(self.weights.sum())
+        self._normaliser = best + math.log(self.total)
         # Not np.dot: BLAS would start threads that fight llama.cpp's for the cores.
-        self.entropy = max(0.0, math.log(total) - float((weights * shifted).sum()) / total)
+        weighted = float(np.einsum("i,i", self.weights, shifted))
+        if math.isnan(weighted):  # 0 × -inf
+            weighted = float(np.einsum("i,i", self.weights, np.maximum(shifted, _IMPOSSIBLE)))
+        self.entropy = max(0.0, math.log(self.total) - weighted / self.total)
 
     def measure(self, ids: Ids) -> tuple[list[float], list[float]]:
         """The logit and the log-probability of each of `ids`."""
-        logits = np.maximum(self.logits[ids].astype(np.float64), _IMPOSSIBLE)
-        return logits.tolist(), np.minimum(logits - self._normaliser, 0).tolist()
+        logits = [max(logit, _IMPOSSIBLE) for logit in self.logits[ids].tolist()]
+        return logits, [min(logit - self._normaliser, 0.0) for logit in logits]
 
     def rank(self, token: int) -> int:
         """A token's place from 1, in the order that `largest` gives."""

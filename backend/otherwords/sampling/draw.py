@@ -5,19 +5,21 @@ for its probability. Unlike a draw along a cumulative sum, the result rarely cha
 logits move a little, as they do from one batch shape to another.
 """
 
+import functools
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from otherwords.errors import OtherwordsError
-from otherwords.sampling.candidates import Candidates
+from otherwords.sampling.candidates import Candidates, weights_of
 from otherwords.sampling.distribution import Ids
 from otherwords.sampling.stages import Stage
 
 # Blocks of ids race first, then the ids in the winning block: far fewer waiting times than
 # one for each token of the vocabulary, and the same distribution.
 _BLOCK = 256
+_LEAST = 1e-45
 _MASK = 2**64 - 1
 _GAMMA = 0x9E3779B97F4A7C15
 _ROUNDS = ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB))
@@ -30,27 +32,39 @@ class Odds:
         for stage in stages:
             candidates = apply_stage(stage, candidates)
         self._candidates = candidates
-        self._probabilities = candidates.probabilities
+        self._weights, self._total = weights_of(candidates)
 
     def of(self, ids: Ids) -> list[float]:
         """The chance of each of `ids`: 0 for those that were cut."""
         index, present = self._candidates.find(ids)
-        present &= np.isfinite(self._candidates.logits[index])
-        chances: list[float] = (self._probabilities[index] * present).tolist()
-        return chances
+        present &= self._candidates.logits[index] > -np.inf
+        pairs = zip(self._weights[index].tolist(), present.tolist(), strict=True)
+        # A chance too small for float32 must not read as a cut.
+        return [max(weight / self._total, _LEAST) if kept else 0.0 for weight, kept in pairs]
 
     def draw(self, seed: int, position: int) -> int:
         """The token that wins the race at this position."""
-        ids, probabilities = self._candidates.ids, self._probabilities
+        ids, weights = self._candidates.ids, self._weights
         if len(ids) == 1:
             return int(ids[0])
         key = _mix(_mix(seed) + position)
-        edges = ids.searchsorted(np.arange(0, ids[-1] + _BLOCK + 1, _BLOCK))
-        blocks = np.flatnonzero(edges[1:] > edges[:-1])
-        masses = np.add.reduceat(probabilities, edges[blocks])
-        block = blocks[(masses / _waits(key, blocks)).argmax()]
-        inside = slice(edges[block], edges[block + 1])
-        return int(ids[inside][(probabilities[inside] / _waits(_mix(key), ids[inside])).argmax()])
+        whole = ids[-1] == len(ids) - 1
+        blocks, edges = _whole_blocks(len(ids)) if whole else _blocks(ids)
+        winner = (np.add.reduceat(weights, edges[:-1]) / _waits(key, blocks)).argmax()
+        inside = slice(edges[winner], edges[winner + 1])
+        return int(ids[inside][(weights[inside] / _waits(_mix(key), ids[inside])).argmax()])
+
+
+def _blocks(ids: Ids) -> tuple[Ids, Ids]:
+    """The blocks that have any of `ids`, and where in `ids` each begins and the last one ends."""
+    edges = ids.searchsorted(np.arange(0, ids[-1] + _BLOCK + 1, _BLOCK))
+    (blocks,) = (edges[1:] > edges[:-1]).nonzero()
+    return blocks, np.concatenate([edges[blocks], edges[-1:]])
+
+
+@functools.lru_cache(maxsize=4)
+def _whole_blocks(size: int) -> tuple[Ids, Ids]:
+    return _blocks(np.arange(size))
 
 
 def apply_stage(stage: Stage, candidates: Candidates) -> Candidates:
@@ -83,7 +97,8 @@ def _mix(value: int) -> int:
 
 def _waits(key: int, runners: Ids) -> NDArray[np.float64]:
     """An exponential waiting time for each runner: `_mix` over an array, made uniform."""
-    bits = runners.astype(np.uint64) * np.uint64(_GAMMA) + np.uint64(key)
+    bits = runners.astype(np.uint64) * _GAMMA + key
     for shift, factor in _ROUNDS:
-        bits = (bits ^ bits >> np.uint64(shift)) * np.uint64(factor)
-    return -np.log(((bits >> np.uint64(12)) + 0.5) * 2.0**-52)
+        bits ^= bits >> shift
+        bits *= factor
+    return -np.log(((bits >> 12) + 0.5) * 2.0**-52)

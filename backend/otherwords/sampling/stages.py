@@ -8,7 +8,7 @@ import numpy as np
 
 from otherwords.checks import check_number, check_whole_number
 from otherwords.errors import OtherwordsError
-from otherwords.sampling.candidates import Candidates
+from otherwords.sampling.candidates import Candidates, weights_of
 from otherwords.sampling.distribution import largest
 
 Stage = Callable[[Candidates], Candidates]
@@ -17,6 +17,7 @@ BAN = -100.0
 _REPEAT_WINDOW = 64
 # Dividing by less would overflow float32, and the draw is already greedy.
 _COLDEST = 1e-6
+_USUAL_FLOOR = 1e-4
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,10 @@ class LogitBias:
         index, biases = index[present], np.array(list(self.biases.values()), np.float32)[present]
         logits = candidates.logits.copy()
         logits[index] += biases
+        if not len(banned := index[biases <= BAN]):
+            return candidates.with_logits(logits)
         allowed = np.ones(len(logits), bool)
-        allowed[index[biases <= BAN]] = False
+        allowed[banned] = False
         return candidates.with_logits(logits).where(allowed)
 
 
@@ -121,15 +124,19 @@ class TopP:
     def __call__(self, candidates: Candidates) -> Candidates:
         if self.mass == 1:
             return candidates
-        probabilities = candidates.probabilities
-        # Tokens below this floor add up to less than the mass that is cut, so need no sorting.
-        likely = np.flatnonzero(probabilities >= (1 - self.mass) / len(probabilities))
-        chances = probabilities[likely]
-        ranked = np.sort(chances)[::-1]
-        last = min(int(ranked.cumsum(dtype=np.float64).searchsorted(self.mass)), len(ranked) - 1)
-        keep = chances > ranked[last]
-        tied = np.flatnonzero(chances == ranked[last])
-        keep[tied[: last + 1 - np.count_nonzero(keep)]] = True
+        weights, total = weights_of(candidates)
+        wanted = self.mass * total
+        # Few tokens usually hold the mass. Those below the last floor add up to less than is cut.
+        for floor in (_USUAL_FLOOR, (total - wanted) / len(weights)):
+            (likely,) = (weights >= floor).nonzero()
+            chances = weights[likely]
+            ranked = np.sort(chances)[::-1]
+            if (last := int(ranked.cumsum(dtype=np.float64).searchsorted(wanted))) < len(ranked):
+                break
+        edge = ranked[min(last, len(ranked) - 1)]
+        keep = chances >= edge
+        if (extra := np.count_nonzero(keep) - last - 1) > 0:  # Of a tie, the lower ids stay.
+            keep[(chances == edge).nonzero()[0][-extra:]] = False
         return candidates.where(likely[keep])
 
 
