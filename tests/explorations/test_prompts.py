@@ -129,3 +129,28 @@ def test_a_model_without_a_template_says_what_to_do(gpt2):
 def test_branching_on_the_sampled_token_repeats_the_reply(model):
     reply = model.chat("Name a river.", seed=7, max_tokens=12, frequency_penalty=0.5).wait()
     assert reply.branch(4, reply.tokens[4].id).wait().ids == reply.ids
+
+
+def test_a_changed_system_prompt_is_not_mistaken_for_the_reply_that_it_quotes(model):
+    headers = (
+        "{% for m in messages %}<|im_start|>{{ m.role }}<|endoftext|>"
+        "{{ '\\n\\n' + m.content }}<|im_end|>"
+        "{% endfor %}<|im_start|>assistant<|endoftext|>{{ '\\n\\n' }}"
+    )
+    chat = Exploring(model, max_tokens=0)
+    first = chat.send("Well?", system="Be brief.", template=headers, start="Yes")
+    second = chat.send("Sure?", first, system="Answer Yes or No", template=headers)
+    assert contains(chat.reply(second).prompt, model._engine.tokenize(["\n\nAnswer Yes or No"])[0])
+
+
+def test_a_sentencepiece_reply_keeps_its_one_space_in_every_later_turn(scripted):
+    spaced = (
+        "{% for m in messages %}{% if m.role == 'user' %}<|im_start|>{{ m.content }}</s>"
+        "{% else %}{{ ' ' + m.content }}<|im_end|>{% endif %}{% endfor %}"
+    )
+    chat = Exploring(scripted(chain("</s>", " cat", "!"), spaced))
+    end = chat.send("a")
+    for text in "bc":
+        before = (*chat.reply(end).prompt, *chat.ids(end))
+        end = chat.send(text, end)
+        assert chat.reply(end).prompt[: len(before)] == before

@@ -31,22 +31,32 @@ def tokenize_keeping(engine: Engine, segments: Sequence[Segment], turn: EarlierT
         reply.pop()
     groups = itertools.groupby([*turn.prompt, *reply], vocabulary.controls.__contains__)
     old_runs = [list(ids) for control, ids in groups if not control]
+
+    def key(run: Sequence[int]) -> bytes:
+        # A template and a tokenizer may each put a space before a reply that has its own.
+        spelled = vocabulary.spell(run)
+        return spelled.lstrip(b" ") if vocabulary.adds_space else spelled
+
     known: defaultdict[bytes, deque[list[int]]] = defaultdict(deque)
     for old in old_runs:
-        known[vocabulary.spell(old)].append(old)
+        known[key(old)].append(old)
 
     last_run = old_runs[-1] if old_runs else []
     answer = _answer(engine, turn.prompt, reply)[-len(last_run) :] if last_run else []
     head = last_run[: max(0, len(last_run) - len(reply))]
+    # The reply is looked for only behind the run that it followed, such as its role's name.
+    landmark, previous = key(old_runs[-2]) if len(old_runs) > 1 else None, None
     ids: list[int] = []
     for segment, fresh in zip(segments, tokenize_segments(engine, segments), strict=True):
         kept = None
-        if isinstance(segment, str) and (same := known[vocabulary.spell(fresh)]):
-            kept = same.popleft()
-        elif isinstance(segment, str) and (unplaced := known[vocabulary.spell(last_run)]):
-            kept = _extended(engine, fresh, last_run) or _around(engine, segment, head, answer)
-            if kept:
-                unplaced.pop()
+        if isinstance(segment, str):
+            if same := known[key(fresh)]:
+                kept = same.popleft()
+            elif previous == landmark and (unplaced := known[key(last_run)]):
+                kept = _extended(engine, fresh, last_run) or _around(engine, segment, head, answer)
+                if kept:
+                    unplaced.pop()
+            previous = key(fresh)
         ids += kept or fresh
     return ids
 
