@@ -2,6 +2,7 @@
 
 import contextlib
 import queue
+import threading
 import time
 import weakref
 from dataclasses import replace
@@ -19,16 +20,24 @@ _PROBE_SECONDS = 5.0
 # A speed measured on a busy machine should not stand for ever.
 _REMEMBERED_SECONDS = 300.0
 
+_probing = threading.Lock()
 _speeds: weakref.WeakKeyDictionary[Engine, tuple[float, float]] = weakref.WeakKeyDictionary()
 
 
 def estimate(engine: Engine, task: Task) -> Estimate:
     """The first call on an engine measures its speed, which takes a second or two."""
     task.check(engine.info)
-    speed, measured = _speeds.get(engine, (0.0, 0.0))
-    if not speed or time.monotonic() - measured > _REMEMBERED_SECONDS:
-        speed = _probe(engine, task)
-        _speeds[engine] = speed, time.monotonic()
+    speed, good_until = _speeds.get(engine, (0.0, 0.0))
+    # One probe at a time, and none soon after one that failed: a busy engine needs no more work.
+    if time.monotonic() > good_until and _probing.acquire(blocking=False):
+        try:
+            speed = _probe(engine, task)
+            _speeds[engine] = (
+                speed,
+                time.monotonic() + (_REMEMBERED_SECONDS if speed else _PROBE_SECONDS * 4),
+            )
+        finally:
+            _probing.release()
     seconds = round(task.budget / speed, 1) if speed else None
     return Estimate(_positions(engine, task), task.budget, seconds)
 

@@ -12,7 +12,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from otherwords.analyses.decisive.task import SMALLEST_CHANGE
-from otherwords.errors import OtherwordsError
 from otherwords.records import Alternative, Record
 
 MAX_DRAWS = 4096
@@ -59,9 +58,6 @@ class Fork:
 
 
 def _chance(token: Alternative) -> float:
-    if token.sampler_probability is None:
-        raise OtherwordsError(
-            "this model does not give the sampler's probabilities, which are needed to weigh "
-            "the rollouts; use a local model"
-        )
-    return min(1.0, token.sampler_probability)
+    """Without our sampler, `Task.check` has made sure that the model's own chances are drawn."""
+    chance = token.probability if token.sampler_probability is None else token.sampler_probability
+    return min(1.0, chance or 0.0)

@@ -29,6 +29,8 @@ _SECONDS_BETWEEN_UPDATES = 0.4
 _ROUNDS_AHEAD = 6
 _SMALLEST_ROUND = 8
 _LARGEST_ROUND = 64
+# What every server lists, however it was started.
+_FEWEST_LISTED = 20
 
 
 def start(engine: Engine, task: Task, on_update: Callable[[Result], None]) -> Cancel:
@@ -110,10 +112,16 @@ class _Run:
         task, ids = self._task, self._task.ids
         if end == task.start:
             return []
+        on_server = "ranks" in self._engine.info.lacks
         request = Request(
             task.prompt + ids[: task.start],
             ids[task.start : end],
-            replace(task.sampler, max_tokens=0, top_n=MAX_ALTERNATIVES, stop=()),
+            replace(
+                task.sampler,
+                max_tokens=0,
+                top_n=_FEWEST_LISTED if on_server else MAX_ALTERNATIVES,
+                stop=(),
+            ),
             kept=task.start,
             stages=task.stages,
             priority=Priority.BACKGROUND,

@@ -74,7 +74,12 @@ class Task:
 
     def check(self, info: ModelInfo) -> None:
         """Refuse what this model cannot do, before any work starts."""
-        info.require("sampler")
+        if "sampler" in info.lacks and self.sampler.stages() != Settings().stages():
+            raise OtherwordsError(
+                f"{info.lacks['sampler']}, and rollouts are weighed by them; draw from the model's "
+                "own distribution: temperature 1, and no top-k, top-p, min-p, penalty or bias",
+                field="settings",
+            )
         Request(self.prompt, self.ids, self.sampler).check(info)
         if self.budget < (longest := self.limit(info) - self.start):
             raise OtherwordsError(

@@ -99,6 +99,6 @@ def lacked_by(kind: str) -> dict[Capability, str]:
         "entropy": f"entropy needs the whole vocabulary, and {kind} sends only the top tokens",
         "ranks": f"{kind} ranks only the top tokens",
         "rows": f"vocabulary search, what-if and comparing need logits, which {kind} does not send",
-        "sampler": f"{kind} does not tell its sampler's chances, which decisive tokens also need",
+        "sampler": f"{kind} does not tell its sampler's chances",
         "stages": f"{kind} cannot run sampler stages of yours; use the settings, or a local model",
     }
