@@ -44,7 +44,7 @@ function column(name, top, token, logprob) {
 
 /** The same tokens under another model or prompt: the form, the changes, and both distributions. */
 export function mountCompare(app) {
-  const { refs, tree, view, drawer, connection, actions, controls, activity } = app;
+  const { refs, tree, view, drawer, connection, actions, activity } = app;
   let [shown, pointed, filledFor, offered] = [undefined, undefined, undefined, undefined];
 
   const panel = new AnalysisPanel(app, "compare", {
@@ -65,7 +65,7 @@ export function mountCompare(app) {
         : actions.ask("compare_prompts", {
             end,
             message: refs.againstMessage.value,
-            setup: { ...controls.setup, system: refs.againstSystem.value },
+            system: refs.againstSystem.value,
           }),
   });
 

@@ -44,7 +44,7 @@ export function mountComposer({ refs, tree, activity, actions, controls }) {
     const { mode } = tree.about;
     const { template } = controls.setup;
     const thinks = template
-      ? /enable_thinking|<think>/.test(template)
+      ? /enable_thinking|<think>|\[THINK\]/.test(template)
       : activity.host?.model?.thinks;
     message.placeholder = PLACEHOLDERS[mode];
     refs.upload.hidden = mode !== "score";

@@ -58,9 +58,8 @@ export function mountFiles({ refs, tree, activity, actions, controls, notice }) 
 
   onFile(refs.openInput, refs.open, open);
   onFile(refs.scoreInput, refs.upload, (file, name) => upload("score_file", file, name));
-  onSubmit(refs.pasteForm, async () => {
-    if (await open(new Blob([refs.pasted.value]), "the pasted text")) refs.pasted.value = "";
-  });
+  // The text stays in its box: scoring may be stopped before every turn has been added.
+  onSubmit(refs.pasteForm, () => open(new Blob([refs.pasted.value]), "the pasted text"));
   refs.exportMenu.addEventListener("click", ({ target }) => {
     const form = target.closest("[data-form]")?.dataset.form;
     if (form) save(form);

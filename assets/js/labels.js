@@ -22,7 +22,8 @@ export function label(token) {
 }
 
 export function probabilityOf(token) {
-  return token.logprob === undefined ? undefined : Math.exp(token.logprob);
+  // A softmax never reaches 1, though rounding may.
+  return token.logprob === undefined ? undefined : Math.min(Math.exp(token.logprob), 1 - 1e-12);
 }
 
 /** Never rounds a chance to 0% or 100%, which would claim a certainty that is not there. */
@@ -31,6 +32,7 @@ export function percent(chance) {
   if (chance === 0 || chance === 1) return `${chance * 100}%`;
   const value = chance * 100;
   if (value > 99.9) return ">99.9%";
+  if (value < 1e-30) return "<1e-30%";
   if (value >= 1) return `${value.toFixed(1)}%`;
   return value >= 0.001 ? `${value.toPrecision(2)}%` : `${value.toExponential(0)}%`;
 }

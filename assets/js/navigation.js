@@ -8,6 +8,7 @@ export function mountNavigation(app) {
   /** The link of a supplied exploration, until the visitor changes it and so has their own. */
   let supplied;
   let reported;
+  let visited;
 
   function setMode(mode) {
     preferred = tree.about.mode = mode;
@@ -40,9 +41,18 @@ export function mountNavigation(app) {
     supplied = link?.startsWith("shared/") ? link : undefined;
     setMode(tree.empty ? preferred : tree.about.mode);
     const reply = tree.path.findLast((node) => node.kind === "reply");
-    if (reply && tree.about.mode === "chat") {
+    // Not after a lost connection, when the boxes may hold something newer.
+    if (reply && tree.about.mode === "chat" && tree.about.id !== visited) {
+      if (reply.template && reply.template !== controls.setup.template) {
+        notice.show(
+          "this exploration has a chat template of its own, which is now in the settings",
+          "warning",
+        );
+      }
       controls.set({ system: reply.system, template: reply.template ?? "" });
+      refs.thinking.checked = reply.thinking ?? refs.thinking.checked;
     }
+    visited = tree.about.id;
   }
 
   function noteAddress() {

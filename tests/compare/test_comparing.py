@@ -142,3 +142,8 @@ def test_the_command_prints_one_object_for_each_token(tmp_path, capsys):
     assert "top-1 agreement 0.0%" in err
     assert main(command) == 1
     assert "say what to compare with" in capsys.readouterr().err
+
+
+def test_the_same_messages_are_the_same_prompt_whatever_the_reply_had_switched_off(tiny):
+    reply = tiny(template=tiny_models.THINKING).chat("Hello", thinking=False, max_tokens=5, seed=1)
+    assert otherwords.compare(reply, messages="Hello").summary.worst_kl == 0

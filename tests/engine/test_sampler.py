@@ -24,7 +24,9 @@ def rows(draw):
 
 
 def chances(logits=FOUR, history=(), reply_start=0, **settings):
-    odds = Odds(Candidates.of(Distribution(logits), history, reply_start), Settings(**settings).stages())
+    odds = Odds(
+        Candidates.of(Distribution(logits), history, reply_start), Settings(**settings).stages()
+    )
     return odds.of(np.arange(len(logits)))
 
 
@@ -112,7 +114,9 @@ def test_draws_follow_the_distribution_within_and_across_blocks(vary):
 
 
 def test_cutting_other_tokens_of_a_block_does_not_change_the_winner():
-    everything = Candidates.of(Distribution(np.random.default_rng(0).normal(size=200).astype(np.float32)))
+    everything = Candidates.of(
+        Distribution(np.random.default_rng(0).normal(size=200).astype(np.float32))
+    )
     for seed in range(50):
         winner = Odds(everything, []).draw(seed, 0)
         fewer = everything.where((everything.ids % 2 == 0) | (everything.ids == winner))

@@ -108,3 +108,12 @@ def test_answers_that_cannot_be_weighed_are_refused(scripted, answers):
     with pytest.raises(OtherwordsError) as caught:
         scripted({}).choices("?", answers)
     assert caught.value.field == "answers"
+
+
+def test_a_branch_past_the_context_reads_the_window_that_its_token_was_scored_in(tiny):
+    score = tiny(cache=64).score("".join(chr(97 + n * n % 23) for n in range(200))).wait()
+    again = score.branch(150, score.ids[150], max_tokens=0).tokens
+    assert (len(again), again[-1].logprob) == (
+        151,
+        pytest.approx(score.tokens[150].logprob, abs=0.01),
+    )

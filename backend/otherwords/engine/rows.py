@@ -12,21 +12,23 @@ Rows = list[tuple[Record, Logits]]
 
 
 def rows_of(engine: Engine, request: Request) -> Future[Rows]:
-    """Each record of a scoring request that is `with_logits`, beside its row."""
+    """Each record of a scoring request that is `with_logits`, beside its row. Cancellable."""
     records: list[Record] = []
     rows: list[Logits] = []
     done: Future[Rows] = Future()
-    done.set_running_or_notify_cancel()
 
     def listener(update: Update) -> None:
         records.extend(update.records)
         rows.extend(update.logits)
-        if update.ending and update.ending.reason == "length":
+        if not update.ending or not done.set_running_or_notify_cancel():
+            return
+        if update.ending.reason == "length":
             done.set_result(list(zip(records, rows, strict=True)))
-        elif update.ending:
+        else:
             done.set_exception(OtherwordsError(update.ending.detail or "the model was unloaded"))
 
-    engine.submit(request, listener)
+    cancel = engine.submit(request, listener)
+    done.add_done_callback(lambda _: cancel() if done.cancelled() else None)
     return done
 
 

@@ -14,7 +14,7 @@ from otherwords.analyses.compare.report import TOP, Report, figures_of
 from otherwords.engine.protocol import Cancel, Engine, Update
 from otherwords.errors import OtherwordsError
 from otherwords.explorations.growth import check_vocabulary, on_this_loop
-from otherwords.explorations.tree import Analysis, Exploration, TokenNode
+from otherwords.explorations.tree import MAX_ANALYSES, Analysis, Exploration, TokenNode
 from otherwords.progress import OnProgress, Progress
 from otherwords.records import Record
 from otherwords.sampling.settings import Settings
@@ -87,6 +87,9 @@ class Analyst:
 
         def receive(update: Update) -> None:
             nonlocal next_at
+            if update.waiting:
+                loading(Progress("Waiting for another comparison"))
+                return
             tokens.extend(cast(tuple[ComparedToken], update.records))
             if not update.ending and time.monotonic() < next_at:
                 return
@@ -110,6 +113,8 @@ class Analyst:
     def _new(self, end: int, result: decisive.Result | Report) -> Analysis:
         if problem := self._exploration.lacks_room():
             raise OtherwordsError(problem)
+        if len(self._exploration.analyses) >= MAX_ANALYSES:
+            raise OtherwordsError(f"an exploration holds {MAX_ANALYSES} analyses; start a new one")
         return Analysis(self._exploration.new_id(), end, result)
 
     def _begin(self, analysis: Analysis, cancel: Cancel) -> Analysis:

@@ -9,6 +9,7 @@ from typing_extensions import TypedDict  # Pydantic cannot use Python 3.11's own
 from otherwords.errors import OtherwordsError
 from otherwords.explorations.results import Kind, decode_result
 from otherwords.explorations.tree import (
+    MAX_ANALYSES,
     ROOT,
     Analysis,
     Exploration,
@@ -67,6 +68,7 @@ class _Reply(_Node):
     vocabulary: str
     system: str
     template: str | None
+    thinking: NotRequired[bool]
     lead: Hex
     window: Count | None
 
@@ -97,7 +99,7 @@ class _Exploration(TypedDict):
     mode: Mode
     shown: Count
     runs: list[_Run]
-    analyses: NotRequired[list[_Analysis]]
+    analyses: NotRequired[Annotated[list[_Analysis], Field(max_length=MAX_ANALYSES)]]
     nodes: list[Annotated[_Message | _Reply | _Token, Field(discriminator="kind")]]
 
 
@@ -139,11 +141,7 @@ def first_problem(error: ValidationError) -> str:
 
 def _analysis(value: _Analysis, tree: Exploration) -> Analysis:
     end = tree.nodes.get(value["end"])
-    if (
-        not isinstance(end, TokenNode)
-        or value["id"] in (ROOT, *tree.runs)
-        or value["id"] in tree.nodes
-    ):
+    if not isinstance(end, TokenNode) or value["id"] in tree.runs or value["id"] in tree.nodes:
         raise OtherwordsError(f"analysis {value['id']} has no token to end at, or no id of its own")
     try:
         result = decode_result(value["kind"], value["result"], len(tree.reply_until(end)[1]))
@@ -190,6 +188,7 @@ def _node(value: _Message | _Reply | _Token) -> Node:
             vocabulary=value["vocabulary"],
             system=value["system"],
             template=value["template"],
+            thinking=value.get("thinking"),
             lead=bytes.fromhex(value["lead"]),
             window=value["window"],
         )

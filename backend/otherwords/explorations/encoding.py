@@ -68,6 +68,8 @@ def encode_node(node: Node) -> Json:
                 "lead": node.lead.hex(),
                 "window": node.window,
             }
+            if node.thinking is not None:
+                value["thinking"] = node.thinking
     if node.ending:
         value["ending"] = encode_ending(node.ending)
     return value

@@ -81,6 +81,7 @@ class Explorer:
             vocabulary=engine.info.vocabulary.fingerprint,
             system=turn.setup.system,
             template=turn.setup.template,
+            thinking=turn.setup.thinking,
             lead=turn.prompt.lead,
             window=engine.info.context if length > engine.info.context else None,
         )

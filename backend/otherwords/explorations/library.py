@@ -129,6 +129,9 @@ class Library:
                     self._report(None)
             except StorageError as error:
                 self._report(str(error))
+                # Visitors have been told. What they leave behind must not fill the memory.
+                left = {each for each in self._unsaved if len(each.watchers) == 1}
+                self._unsaved -= {each for each in left if self._filings[each].owner}
 
     async def expire_forever(self, seconds: float) -> None:
         """Keep deleting visitors' explorations that have not changed for this long."""

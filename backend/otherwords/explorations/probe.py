@@ -35,7 +35,9 @@ class Probe:
         self._vocabulary = vocabulary
         self._unfinished = vocabulary.unfinished(request.prefix)
         self._distribution = Distribution(logits)
-        self._candidates = Candidates.of(self._distribution, request.prefix, len(request.prefix) - request.kept)
+        self._candidates = Candidates.of(
+            self._distribution, request.prefix, len(request.prefix) - request.kept
+        )
 
     def what_if(self, settings: Settings, also: Sequence[int] = ()) -> Findings:
         """The model's top tokens, any others that the sampler would put on top, and `also`."""

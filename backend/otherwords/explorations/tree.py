@@ -16,6 +16,7 @@ from otherwords.sampling.settings import Settings
 Mode = Literal["chat", "complete", "score"]
 ROOT = 0
 MAX_TITLE = 120
+MAX_ANALYSES = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +54,7 @@ class ReplyNode(Node):
     """The fingerprint of the vocabulary that the prompt's and the tokens' ids belong to."""
     system: str = ""
     template: str | None = None
+    thinking: bool | None = None
     lead: bytes = b""
     window: int | None = None
     """The size of the overlapping windows in which a long text was scored."""
@@ -103,6 +105,11 @@ def _size(node: Node) -> int:
     return 100 + 3 * len(node.text) if isinstance(node, MessageNode) else 0
 
 
+def _run_size(run: Run) -> int:
+    settings = run.settings or Settings()
+    return 400 + 30 * len(settings.logit_bias) + 8 * sum(map(len, settings.stop))
+
+
 def _analysis_size(analysis: Analysis) -> int:
     return 1000 * len(analysis.result.rows) if isinstance(analysis.result, Report) else 200_000
 
@@ -131,7 +138,7 @@ class Exploration:
     def __post_init__(self) -> None:
         self._children: defaultdict[int, list[Node]] = defaultdict(list)
         self._last_id = max([ROOT, *self.nodes, *self.runs, *self.analyses])
-        self._size = sum(map(_size, self.nodes.values()))
+        self._size = sum(map(_size, self.nodes.values())) + sum(map(_run_size, self.runs.values()))
         for node in self.nodes.values():
             self._children[node.parent].append(node)
 
@@ -168,6 +175,7 @@ class Exploration:
     def add_run(self, model: str, settings: Settings | None) -> Run:
         run = Run(self.new_id(), model, settings)
         self.runs[run.id] = run
+        self._size += _run_size(run)
         self.announce(run)
         return run
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from otherwords.engine.protocol import Engine, Request
+from otherwords.engine.protocol import Engine, Priority, Request
 from otherwords.errors import OtherwordsError
 from otherwords.model.score import scoring_request
 from otherwords.prompts.answers import text_to_score
@@ -83,6 +83,7 @@ def scoring_turn(engine: Engine, text: str | Sequence[int], settings: Settings) 
             "shorten it, or use the command `otherwords score`"
         )
     request, known = scoring_request(engine, prompt, settings.top_n)
+    request = replace(request, priority=Priority.PREVIEW)  # A window can fill the whole cache.
     if not isinstance(text, str):
         text = engine.info.vocabulary.spell(text).decode(errors="backslashreplace")
     return Turn(text, prompt, request, known=known)

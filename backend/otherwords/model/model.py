@@ -88,7 +88,7 @@ class Model:
         written = "".join(turn.content for turn in turns if isinstance(turn.content, str))
         self._warn_of_dropped(written + start, prompt.ids + prompt.start)
         request = with_options(Request(prompt.ids, prompt.start), options)
-        return Reply(self._engine, request, lead=prompt.lead)
+        return Reply(self._engine, request, lead=prompt.lead, chat=chat)
 
     def complete(self, prompt: str | Iterable[int], **options: Unpack[Options]) -> Reply:
         """Go on from raw text, or from exactly these token ids."""
@@ -107,7 +107,7 @@ class Model:
     ) -> Score:
         """Give each token of a text its probability: as raw text, or as the reply to `messages`."""
         if messages is None:
-            prompt = text_to_score(self._engine, text)
+            chat, prompt = None, text_to_score(self._engine, text)
         else:
             turns, start = read_messages(messages)
             if start:
@@ -115,12 +115,11 @@ class Model:
                     "messages ends with a reply; leave that out, and give it as the text",
                     field="messages",
                 )
-            prompt = chat_prompt(
-                self._engine, Chat(turns, check_text(text, "text"), None, thinking)
-            )
+            chat = Chat(turns, check_text(text, "text"), None, thinking)
+            prompt = chat_prompt(self._engine, chat)
         if isinstance(text, str):
             self._warn_of_dropped(text, prompt.start)
-        return Score(self._engine, prompt, top_n)
+        return Score(self._engine, prompt, top_n, chat)
 
     def choices(
         self,

@@ -13,6 +13,8 @@ from otherwords.model.options import Options, with_options
 from otherwords.model.stream import Start, Stream
 from otherwords.model.table import data_frame
 from otherwords.model.text import reply_text
+from otherwords.model.windows import window_before
+from otherwords.prompts.chat import Chat
 from otherwords.prompts.text import check_text, continuation
 from otherwords.records import Ending, Reason, Record
 
@@ -34,11 +36,13 @@ class Reply:
         *,
         kept: Sequence[Record] = (),
         lead: bytes = b"",
+        chat: Chat | None = None,
         start: Start | None = None,
     ) -> None:
         self._engine = engine
         self._request = request
         self._lead = lead
+        self._chat = chat
         self._iterated = False
         self._stream = Stream(start or (lambda listener: engine.submit(request, listener)), kept)
 
@@ -132,14 +136,23 @@ class Reply:
         settings = old.settings
         if old.origin == "scored":
             settings = replace(settings, max_tokens=None)
+            prefix = window_before(prefix, self._engine.info)
         elif settings.max_tokens is not None:
             end = len(old.prefix) + len(old.forced) + settings.max_tokens
             settings = replace(settings, max_tokens=max(0, end - len(prefix) - len(forced)))
         if not prefix:  # Nothing predicts a text's first token.
             kept = unmeasured(self._engine.info.vocabulary, forced[:1], "forced")
             prefix, forced = forced[:1], forced[1:]
-        request = Request(prefix, forced, settings, kept=len(kept), stages=old.stages)
-        return Reply(self._engine, with_options(request, options), kept=kept, lead=self._lead)
+        request = Request(
+            prefix, forced, settings, kept=min(len(kept), len(prefix)), stages=old.stages
+        )
+        return Reply(
+            self._engine,
+            with_options(request, options),
+            kept=kept,
+            lead=self._lead,
+            chat=self._chat,
+        )
 
     def _all_ids(self) -> tuple[int, ...]:
         return tuple(self.wait().ids)

@@ -9,7 +9,7 @@ from otherwords.errors import OtherwordsError
 from otherwords.model import measures
 from otherwords.model.reply import Reply
 from otherwords.model.windows import submit_in_windows, windows
-from otherwords.prompts.chat import Prompt
+from otherwords.prompts.chat import Chat, Prompt
 from otherwords.records import Record
 from otherwords.sampling.settings import Settings
 
@@ -30,7 +30,9 @@ def scoring_request(engine: Engine, prompt: Prompt, top_n: int) -> tuple[Request
 class Score(Reply):
     """A reply whose tokens were given. Its summaries leave out a token with no figures."""
 
-    def __init__(self, engine: Engine, prompt: Prompt, top_n: int) -> None:
+    def __init__(
+        self, engine: Engine, prompt: Prompt, top_n: int, chat: Chat | None = None
+    ) -> None:
         request, first = scoring_request(engine, prompt, top_n)
         self._given = prompt.start
         self.length = len(prompt.start)
@@ -38,7 +40,7 @@ class Score(Reply):
         self.windows = len(windows(request, engine.info))
         """More than 1 if the text is too long for the context, so is read in overlapping parts."""
         start = functools.partial(submit_in_windows, engine, request)
-        super().__init__(engine, request, kept=first, lead=prompt.lead, start=start)
+        super().__init__(engine, request, kept=first, lead=prompt.lead, chat=chat, start=start)
 
     @property
     def total_logprob(self) -> float | None:

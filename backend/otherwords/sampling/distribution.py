@@ -27,7 +27,7 @@ def largest(logits: Logits, count: int) -> Ids:
     grouped = logits[: groups * _GROUP].reshape(_GROUP, -1)
     pool = grouped.max(axis=0) if count < groups else logits.copy()
     pool.partition(-count)
-    (above,) = (logits >= pool[-count]).nonzero()
+    above: Ids = (logits >= pool[-count]).nonzero()[0]
     return above[(-logits[above]).argsort(kind="stable")[:count]]
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 KEPT_DAYS = 7
 MAX_EXPLORATIONS = 50
+MAX_SHARED_LENGTH = 1500
 MAX_DATABASE = 2 * 2**30
 _MAX_SIZE = {False: 128 * 2**20, True: 16 * 2**20}
 

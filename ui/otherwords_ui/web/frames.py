@@ -17,6 +17,7 @@ class Frames:
     def __init__(self, connection: WebSocket) -> None:
         self._connection = connection
         self._due = asyncio.Event()
+        self._taken = asyncio.Event()
         self._snapshot: Exploration | None = None
         self._changes: dict[int, Part] = {}
         self._news: Json = {}
@@ -49,11 +50,18 @@ class Frames:
         self._news.setdefault(topic, []).append(value)
         self._due.set()
 
+    async def answers_sent(self) -> None:
+        """So that a page that asks and never reads cannot pile up answers."""
+        while "answers" in self._news:
+            self._taken.clear()
+            await self._taken.wait()
+
     async def send_forever(self) -> None:
         for number in itertools.count(1):
             await self._due.wait()
             self._due.clear()
             frame = {"number": number, **self._take()}
+            self._taken.set()
             await self._connection.send_text(json.dumps(frame, separators=(",", ":")))
 
     def _take(self) -> Json:

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
@@ -27,7 +26,6 @@ class Menu:
     def __init__(self, names: Sequence[str], options: EngineOptions, *, shared: bool) -> None:
         self.options = options
         self._shared = shared
-        self._on_loan = threading.Lock()
         self._listed: dict[str, str] = {}
         for name in dict.fromkeys(names):
             label = _label(name) if shared else without_credentials(name)
@@ -71,7 +69,7 @@ class Menu:
         return host
 
     def loan(self, choice: str, beside: Engine) -> OpenEngine:
-        """A model for one comparison, released afterwards. Only one is on loan at a time."""
+        """A model for one comparison, released afterwards."""
         source = self.source(choice)
 
         @contextlib.contextmanager
@@ -79,11 +77,7 @@ class Menu:
             if choice == beside.info.name:
                 yield beside
                 return
-            on_progress(Progress("Waiting for another comparison"))
-            with (
-                self._on_loan,
-                contextlib.closing(self._open(source, choice, on_progress)) as engine,
-            ):
+            with contextlib.closing(self._open(source, choice, on_progress)) as engine:
                 yield engine
 
         return opened

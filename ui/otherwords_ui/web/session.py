@@ -12,6 +12,7 @@ from fastapi import WebSocket, WebSocketDisconnect
 from pydantic import ValidationError, validate_call
 
 from otherwords import OtherwordsError
+from otherwords.explorations.database import StorageError
 from otherwords.explorations.encoding import Json
 from otherwords_ui.web.commands import analysing, exploring, inspecting, keeping, models, views
 from otherwords_ui.web.frames import Frames
@@ -66,14 +67,19 @@ class Session:
                 task.add_done_callback(self._questions.discard)
             else:
                 await self._respond(key, command)
+            await self._frames.answers_sent()
 
     async def _respond(self, key: object, command: Callable[[], Awaitable[Any]]) -> None:
-        self._frames.add("answers", {"key": key, **await _answer(command)})
+        self._frames.add(
+            "answers", {"key": key, **await _answer(command, shared=self._tab.site.access.shared)}
+        )
 
 
-async def _answer(command: Callable[[], Awaitable[Any]]) -> Json:
+async def _answer(command: Callable[[], Awaitable[Any]], *, shared: bool) -> Json:
     try:
         return {"result": await command()}
+    except StorageError as error:  # Its words name the server's files.
+        return {"error": "the server's storage failed; try again later" if shared else str(error)}
     except OtherwordsError as error:
         return {"error": str(error)}
     except ValidationError as error:

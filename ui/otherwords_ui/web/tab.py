@@ -2,9 +2,14 @@
 
 import asyncio
 from collections import deque
+from dataclasses import replace
+from typing import Any
+
+from pydantic import TypeAdapter
 
 from otherwords import OtherwordsError
-from otherwords.engine.rows import row_after
+from otherwords.checks import check_whole_number
+from otherwords.engine.rows import Rows, row_after
 from otherwords.explorations.analysing import Analyst
 from otherwords.explorations.explorer import Explorer
 from otherwords.explorations.growth import Growth
@@ -13,12 +18,13 @@ from otherwords.explorations.tree import Branch, Exploration
 from otherwords.explorations.turns import Setup
 from otherwords.model.host import Host
 from otherwords.sampling.settings import Settings
-from otherwords_ui.web.access import MAX_EXPLORATIONS
+from otherwords_ui.web.access import MAX_EXPLORATIONS, MAX_SHARED_LENGTH
 from otherwords_ui.web.frames import Frames
 from otherwords_ui.web.site import Site
 from otherwords_ui.web.status import Status
 
 _UNDO_STEPS = 20
+_BIASES = TypeAdapter(list[tuple[int, float]])
 
 
 class Tab:
@@ -27,7 +33,7 @@ class Tab:
         self.owner = owner
         self.frames = frames
         self.deleted: deque[Branch] = deque(maxlen=_UNDO_STEPS)
-        self._probe: tuple[object, asyncio.Future[Probe]] | None = None
+        self._row: tuple[object, asyncio.Future[Rows]] | None = None
         self._status = Status(site, frames)
         self.use(site.menu.main)
         self._enter(self.adopt(Exploration()))
@@ -43,6 +49,18 @@ class Tab:
     def use(self, host: Host) -> None:
         self.host = host
         self._status.follow(host)
+
+    def settings(self, given: dict[str, Any]) -> Settings:
+        """The page sends its biases as pairs, since JSON's keys cannot be numbers."""
+        biases = _BIASES.validate_python(given.get("logit_bias", []))
+        settings = Settings().changed(given | {"logit_bias": dict(biases)})
+        if not self.site.access.shared:
+            return settings
+        length = MAX_SHARED_LENGTH if settings.max_tokens is None else settings.max_tokens
+        check_whole_number(
+            "max_tokens", length, 0, MAX_SHARED_LENGTH, label="on a shared server, length"
+        )
+        return replace(settings, max_tokens=length)
 
     def check(self, setup: Setup) -> Setup:
         """A template is a program, and could fill the server's memory even in its sandbox."""
@@ -68,11 +86,14 @@ class Tab:
         self._enter(exploration)
         self.frames.snapshot(exploration)
 
-    def leave(self) -> None:
-        """Stop this tab's work on its exploration."""
+    def stop_work(self) -> None:
+        self._drop_row()
         self.explorer.stop()
         self.explorer.stop_previews()
         self.analyst.stop()
+
+    def leave(self) -> None:
+        self.stop_work()
         self.deleted.clear()
         self.exploration.watchers.remove(self.frames.change)
 
@@ -80,14 +101,20 @@ class Tab:
         """The whole distribution at a token. The latest is kept while the pin rests there."""
         engine, request = self.host.engine, self.explorer.request_at(token_node, Settings())
 
-        async def fetch() -> Probe:
-            ((_, row),) = await asyncio.wrap_future(row_after(engine, request.prefix))
-            return Probe(engine.info.vocabulary, request, row)
-
         key = (engine, request.prefix, request.kept)
-        if not self._probe or self._probe[0] != key or _failed(self._probe[1]):
-            self._probe = key, asyncio.ensure_future(fetch())
-        return await self._probe[1]
+        if not self._row or self._row[0] != key or _failed(self._row[1]):
+            self._drop_row()
+            self._row = key, asyncio.wrap_future(row_after(engine, request.prefix))
+        rows = self._row[1]
+        await asyncio.wait([rows])
+        if rows.cancelled():
+            raise OtherwordsError("the pin has moved")
+        return Probe(engine.info.vocabulary, request, rows.result()[0][1])
+
+    def _drop_row(self) -> None:
+        if self._row:
+            self._row[1].cancel()
+            self._row = None
 
     def _enter(self, exploration: Exploration) -> None:
         self.explorer = Explorer(exploration, lambda: self.host.engine, self._tell_growth)
@@ -110,5 +137,5 @@ class Tab:
         self.frames.add("growth", news)
 
 
-def _failed(future: asyncio.Future[Probe]) -> bool:
+def _failed(future: asyncio.Future[Rows]) -> bool:
     return future.done() and (future.cancelled() or future.exception() is not None)

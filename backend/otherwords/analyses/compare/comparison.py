@@ -3,11 +3,12 @@
 import contextlib
 import os
 from collections.abc import AsyncIterator, Iterable, Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING, Self, cast
 
 from otherwords.analyses.compare.figures import ComparedToken, Summary, summarise
 from otherwords.analyses.compare.run import Task, start
-from otherwords.engine.protocol import Engine
+from otherwords.engine.protocol import Cancel, Listener, Update
 from otherwords.errors import OtherwordsError
 from otherwords.model.model import Messages, Model, load
 from otherwords.model.reply import Reply
@@ -80,7 +81,7 @@ def compare(
             "give a model to compare against, or else one of messages and prompt", field="against"
         )
     engine, own = reply._engine, tuple(reply.prompt_ids)
-    task = Task(reply._all_ids(), own, _other_prompt(engine, messages, prompt) or own, top_n)
+    task = Task(reply._all_ids(), own, _other_prompt(reply, messages, prompt) or own, top_n)
     task.check(engine.info, engine.info)
     with contextlib.ExitStack() as stack:
         if against is not None and not isinstance(against, Model):
@@ -89,19 +90,23 @@ def compare(
         task.check(engine.info, other.info)
         release = stack.pop_all()
 
-    @contextlib.contextmanager
-    def open_other() -> Iterator[Engine]:
-        with release:
-            yield other
+    def begin(listener: Listener) -> Cancel:
+        def receive(update: Update) -> None:
+            if update.ending:
+                release.close()
+            listener(update)
 
-    stream = Stream(lambda listener: start(engine, task, open_other, listener))
-    return Comparison(stream, len(task.ids))
+        return start(engine, task, lambda: contextlib.nullcontext(other), receive)
+
+    return Comparison(Stream(begin), len(task.ids))
 
 
-def _other_prompt(engine: Engine, messages: Messages | None, prompt: object) -> tuple[int, ...]:
+def _other_prompt(reply: Reply, messages: Messages | None, prompt: object) -> tuple[int, ...]:
+    engine = reply._engine
     if messages is not None:
         turns, started = read_messages(messages)
-        made = chat_prompt(engine, Chat(turns, started))
+        # With the reply's own template and thinking, so that only the messages differ.
+        made = chat_prompt(engine, replace(reply._chat or Chat(()), messages=turns, start=started))
         return made.ids + made.start
     if prompt is not None and not (ids := prompt_ids(engine, prompt)):
         raise OtherwordsError("the other prompt is empty; give some text", field="prompt")

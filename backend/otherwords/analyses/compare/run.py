@@ -26,6 +26,9 @@ from otherwords.model.windows import window_before, windows
 from otherwords.records import Ending
 from otherwords.sampling.settings import MAX_ALTERNATIVES, Settings
 
+# One at a time: each may load a model, and an engine keeps the caches of only one.
+_TURN = threading.Lock()
+
 
 @dataclass(frozen=True)
 class Task:
@@ -75,7 +78,7 @@ def start(
     """Begin, on a thread. The other engine is released before the last update."""
     cancelled = threading.Event()
 
-    def work() -> Ending:
+    def compare() -> Ending:
         with open_other() as other:
             task.check(engine.info, other.info)
             for tokens in _compared(engine, other, task):
@@ -83,6 +86,16 @@ def start(
                     return Ending("cancelled")
                 listener(Update(tuple(tokens)))
         return Ending("length")
+
+    def work() -> Ending:
+        while not cancelled.is_set():
+            if _TURN.acquire(timeout=0.1):
+                try:
+                    return compare()
+                finally:
+                    _TURN.release()
+            listener(Update(waiting=True))
+        return Ending("cancelled")
 
     def run() -> None:
         try:

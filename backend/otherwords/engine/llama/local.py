@@ -89,6 +89,8 @@ class LocalEngine:
         self._weights.close()
 
     def _lane_context(self, length: int) -> Context:
+        if self._weights.scales_with_context:
+            length = self._context.size
         return Context(
             self._weights, length, self._threads, len(self.info.vocabulary), shared=False
         )

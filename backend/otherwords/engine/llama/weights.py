@@ -78,6 +78,12 @@ class Weights:
         return int(llama_cpp.llama_model_n_ctx_train(self.model))
 
     @property
+    def scales_with_context(self) -> bool:
+        """Whether llama.cpp may choose its position scaling by the size of the context."""
+        architecture = self._metadata("general.architecture")
+        return bool(self._metadata(f"{architecture}.rope.scaling.original_context_length"))
+
+    @property
     def template(self) -> str | None:
         source = llama_cpp.llama_model_chat_template(self.model, None)
         return source.decode(errors="replace") if source else None

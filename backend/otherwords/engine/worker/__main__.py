@@ -14,7 +14,7 @@ from otherwords.errors import OtherwordsError
 from otherwords.records import Record
 
 # Each message wakes the app, which takes a core from llama.cpp, so records travel in groups.
-_GROUP_SECONDS = 0.05
+_GROUP_SECONDS = 0.07
 
 
 class Worker:

@@ -17,7 +17,7 @@ from otherwords.explorations.history import history
 from otherwords.explorations.tree import MessageNode, TokenNode
 from otherwords.prompts.text import check_text
 from otherwords.sampling.settings import Settings
-from otherwords_ui.web.commands.exploring import encode_outcome, read_settings
+from otherwords_ui.web.commands.exploring import encode_outcome
 from otherwords_ui.web.figures import outcome_figure
 from otherwords_ui.web.tab import Tab
 
@@ -38,7 +38,7 @@ class Study:
     def task(self, tab: Tab) -> decisive.Task:
         if tab.site.access.shared:
             check_whole_number("budget", self.budget, 1, _MAX_SHARED_BUDGET)
-        settings = read_settings(self.settings)
+        settings = tab.settings(self.settings)
         whole = analysing.decisive_task(
             tab.exploration, self.end, tab.host.engine, self.rule, settings
         )
@@ -63,7 +63,7 @@ async def outcome_chart(tab: Tab, analysis: int) -> object:
 
 
 async def open_rollout(tab: Tab, token: int, ids: list[int], settings: dict[str, Any]) -> Json:
-    return encode_outcome(tab.explorer.retrace(token, ids, read_settings(settings)))
+    return encode_outcome(tab.explorer.retrace(token, ids, tab.settings(settings)))
 
 
 async def compare_models(tab: Tab, end: int, name: str) -> int:
@@ -74,24 +74,22 @@ async def compare_models(tab: Tab, end: int, name: str) -> int:
     ).id
 
 
-async def compare_prompts(tab: Tab, end: int, message: str, setup: turns.Setup) -> int:
-    """Against the same conversation with another last message, system prompt or template."""
+async def compare_prompts(tab: Tab, end: int, message: str, system: str) -> int:
+    """Against the same conversation with another last message, or system prompt."""
     exploration, engine = tab.exploration, tab.host.engine
     reply, _ = exploration.reply_until(exploration.find(end, TokenNode))
     if not check_text(message, "message").strip():
         raise OtherwordsError("the other prompt is empty; type one")
-    turns.check_length(message, setup.system, setup.template or "")
+    turns.check_length(message, system)
     if exploration.mode == "chat":
         before = history(
             exploration, exploration.find(reply.parent, MessageNode).parent, engine.info.vocabulary
         )
-        setup = replace(tab.check(setup), start="")
+        setup = tab.check(turns.Setup(system, "", reply.template, reply.thinking))
         turn = await asyncio.to_thread(turns.chat_turn, engine, before, message, setup, Settings())
     else:
         turn = await asyncio.to_thread(turns.completion_turn, engine, message, Settings())
-    report = Report(
-        "this prompt", "the other prompt", other_system=setup.system, other_message=message
-    )
+    report = Report("this prompt", "the other prompt", other_system=system, other_message=message)
     return tab.analyst.compare(
         end, engine, lambda _: contextlib.nullcontext(engine), turn.prompt.ids, report
     ).id

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pydantic import StrictInt, StrictStr, TypeAdapter
+from pydantic import StrictInt, StrictStr
 
 from otherwords.engine.recording import unmeasured
 from otherwords.explorations.encoding import Json, encode_alternative
@@ -10,16 +10,7 @@ from otherwords.explorations.explorer import Outcome
 from otherwords.explorations.growth import check_vocabulary
 from otherwords.explorations.tree import Mode, ReplyNode
 from otherwords.explorations.turns import Setup
-from otherwords.sampling.settings import Settings
 from otherwords_ui.web.tab import Tab
-
-_BIASES = TypeAdapter(list[tuple[int, float]])
-
-
-def read_settings(settings: dict[str, Any]) -> Settings:
-    """The page sends its biases as pairs, since JSON's keys cannot be numbers."""
-    biases = _BIASES.validate_python(settings.get("logit_bias", []))
-    return Settings().changed(settings | {"logit_bias": dict(biases)})
 
 
 async def send(
@@ -28,28 +19,28 @@ async def send(
     if not tab.exploration.nodes:
         await tab.check_room_for_another()
         tab.exploration.mode = mode
-    outcome = await tab.explorer.send(after, text, tab.check(setup), read_settings(settings))
+    outcome = await tab.explorer.send(after, text, tab.check(setup), tab.settings(settings))
     return encode_outcome(outcome)
 
 
 async def regenerate(tab: Tab, reply: int, setup: Setup, settings: dict[str, Any]) -> Json:
     return encode_outcome(
-        await tab.explorer.regenerate(reply, tab.check(setup), read_settings(settings))
+        await tab.explorer.regenerate(reply, tab.check(setup), tab.settings(settings))
     )
 
 
 async def branch(
     tab: Tab, token: int, choice: StrictInt | StrictStr, settings: dict[str, Any]
 ) -> Json:
-    return encode_outcome(await tab.explorer.branch(token, choice, read_settings(settings)))
+    return encode_outcome(await tab.explorer.branch(token, choice, tab.settings(settings)))
 
 
 async def extend(tab: Tab, node: int, settings: dict[str, Any]) -> Json:
-    return encode_outcome(tab.explorer.extend(node, read_settings(settings)))
+    return encode_outcome(tab.explorer.extend(node, tab.settings(settings)))
 
 
 async def sample(tab: Tab, token: int, settings: dict[str, Any]) -> Json:
-    return encode_outcome(tab.explorer.sample(token, read_settings(settings)))
+    return encode_outcome(tab.explorer.sample(token, tab.settings(settings)))
 
 
 async def stop(tab: Tab) -> None:

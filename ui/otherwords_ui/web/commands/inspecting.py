@@ -8,7 +8,6 @@ from otherwords.explorations.previews import Preview
 from otherwords.explorations.probe import Findings
 from otherwords.explorations.tree import TokenNode
 from otherwords.model.text import reply_text
-from otherwords_ui.web.commands.exploring import read_settings
 from otherwords_ui.web.tab import Tab
 
 
@@ -26,7 +25,7 @@ async def preview(
         news = {"text": said[len(own) :], "done": state.done, "ends": ends}
         tab.frames.add("previews", {"batch": batch, "id": alternative, **news})
 
-    tab.explorer.preview(token, tokens, read_settings(settings), tell)
+    tab.explorer.preview(token, tokens, tab.settings(settings), tell)
 
 
 async def stop_previews(tab: Tab) -> None:
@@ -37,12 +36,12 @@ async def what_if(tab: Tab, token: int, settings: dict[str, Any]) -> Json:
     chosen = tab.exploration.find(token, TokenNode).record.id
     probe = await tab.probe(token)
     tab.host.engine.info.vocabulary.check([chosen], "token")
-    return _encode(probe.what_if(read_settings(settings), [chosen]))
+    return _encode(probe.what_if(tab.settings(settings), [chosen]))
 
 
 async def search_tokens(tab: Tab, token: int, query: str, settings: dict[str, Any]) -> Json:
     probe = await tab.probe(token)
-    return _encode(await asyncio.to_thread(probe.search, query, read_settings(settings)))
+    return _encode(await asyncio.to_thread(probe.search, query, tab.settings(settings)))
 
 
 def _encode(findings: Findings) -> Json:

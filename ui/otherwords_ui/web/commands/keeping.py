@@ -13,7 +13,7 @@ from otherwords.explorations.growth import check_vocabulary
 from otherwords.explorations.tree import Exploration, Node, ReplyNode
 from otherwords.files.decoding import decode_text
 from otherwords.prompts.text import check_text
-from otherwords_ui.web.commands.exploring import encode_outcome, read_settings
+from otherwords_ui.web.commands.exploring import encode_outcome
 from otherwords_ui.web.standalone import standalone_page
 from otherwords_ui.web.tab import Tab
 
@@ -24,6 +24,7 @@ async def visit(tab: Tab, exploration: str | None = None) -> Json:
     """Open an exploration by the name in its link, or a new one."""
     found = None
     if exploration and exploration.startswith(_SHELF):
+        await tab.check_room_for_another()
         found = await asyncio.to_thread(tab.site.shelf.open, exploration.removeprefix(_SHELF))
         found = found and tab.adopt(found)
     elif exploration:
@@ -52,7 +53,7 @@ async def rename(tab: Tab, exploration: str, title: str) -> None:
 
 async def delete(tab: Tab, exploration: str) -> None:
     if exploration == tab.exploration.id:
-        tab.explorer.stop()
+        tab.stop_work()  # Stopping is a change, which afterwards would save it again.
         await tab.site.library.delete(exploration, tab.owner)
         tab.switch_to(tab.adopt(Exploration()))
     else:
@@ -78,7 +79,7 @@ async def open_file(
     if isinstance(opened, Exploration):
         tab.switch_to(tab.adopt(opened, save=True))
         return {"node": opened.shown, "run": None}
-    engine, wanted = tab.host.engine, read_settings(settings)
+    engine, wanted = tab.host.engine, tab.settings(settings)
     planned = await asyncio.to_thread(
         turns.replayed_turns, engine, opened, tab.check(setup), wanted
     )
@@ -102,7 +103,7 @@ async def score_prompt(tab: Tab, reply: int, settings: dict[str, Any]) -> Json:
 async def _score(tab: Tab, title: str, text: str | tuple[int, ...], settings: Json) -> Json:
     await tab.check_room_for_another()
     engine = tab.host.engine
-    turn = await asyncio.to_thread(turns.scoring_turn, engine, text, read_settings(settings))
+    turn = await asyncio.to_thread(turns.scoring_turn, engine, text, tab.settings(settings))
     tab.switch_to(tab.adopt(Exploration("score")))
     tab.exploration.rename(title)
     return encode_outcome(tab.explorer.play(engine, [turn]))
