@@ -51,14 +51,15 @@ class _LongReply:
 
     def __init__(self, user: Visitor, text: str) -> None:
         self._page = user.page
-        user.set(Start_of_the_reply=text, Length=12, Seed=1).send(QUESTION)
+        user.set(Start_of_the_reply=text, Length=1, Seed=1).send(QUESTION)
         self._tools = user.context.new_cdp_session(user.page)
         self._tools.send("Performance.enable", {"timeDomain": "threadTicks"})
 
     def token_cost(self) -> float:
         self._page.mouse.move(0, 0)
         before = self._milliseconds()
-        tokens = self._page.evaluate(_PRESS, "Continue")["tokens"]
+        # One token at a time: in a stream, the slower deep reply would get smaller groups.
+        tokens = sum(self._page.evaluate(_PRESS, "Step")["tokens"] for _ in range(8))
         return (self._milliseconds() - before) / tokens
 
     def hover_cost(self) -> float:

@@ -4,6 +4,8 @@ import { forkSwitch } from "./fork.js";
 import { ReplyFooter } from "./reply-footer.js";
 import { keepClusterWhole, tokenElement, writeText } from "./token.js";
 
+const LINES_IN_A_PASSAGE = 12;
+
 /** A reply's tokens on the shown path. They are added and removed at the end, never redrawn. */
 export class ReplyTurn {
   /** For each token: its node, its element, and its fork's switch, if any. */
@@ -24,7 +26,7 @@ export class ReplyTurn {
     this.answer = h("div", { class: "ow-text ow-answer" });
     const { mode } = app.tree.about;
     if (mode === "complete") {
-      this.answer.append(line(h("span", { class: "ow-given" }, app.tree.parentOf(node).text)));
+      newLine(this.answer).append(h("span", { class: "ow-given" }, app.tree.parentOf(node).text));
     }
     this.footer = new ReplyFooter(app, this);
     this.element = h(
@@ -48,11 +50,9 @@ export class ReplyTurn {
     element.dataset.tokenId = node.record.id ?? "";
     element.dataset.node = node.id;
     const box = node.reasoning ? this.thoughts : this.answer;
-    // Each line is a block, so that a new token makes the browser lay out only its own line.
     const before = this.drawn.at(-1)?.node;
     const ended = before?.record.text.endsWith("\n") && before.reasoning === node.reasoning;
-    if (ended || !box.lastChild) box.append(line());
-    box.lastChild.append(element);
+    (ended || !box.lastChild ? newLine(box) : box.lastChild.lastChild).append(element);
     keepClusterWhole(element);
     if (node.reasoning) this.fold.hidden = false;
     if (!this.#foldedByUser && before?.reasoning !== node.reasoning) {
@@ -66,10 +66,11 @@ export class ReplyTurn {
   /** Remove the tokens at a depth and below. */
   truncate(depth) {
     for (const { element, fork } of this.drawn.splice(depth - this.node.depth - 1)) {
-      const block = element.parentElement;
+      const line = element.parentElement;
+      const passage = line.parentElement;
       fork?.remove();
       element.remove();
-      if (!block.firstChild) block.remove();
+      for (const block of [line, passage]) if (!block.firstChild) block.remove();
     }
     this.fold.hidden = !this.thoughts.firstChild;
   }
@@ -116,6 +117,10 @@ export class ReplyTurn {
   }
 }
 
-function line(...children) {
-  return h("div", { class: "ow-line", dir: "auto" }, ...children);
+/** Lines are blocks, in passages, so that a new token makes the browser draw only its own. */
+function newLine(box) {
+  if (!(box.lastChild?.childElementCount < LINES_IN_A_PASSAGE)) {
+    box.append(h("div", { class: "ow-passage" }));
+  }
+  return box.lastChild.appendChild(h("div", { class: "ow-line", dir: "auto" }));
 }
