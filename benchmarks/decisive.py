@@ -1,7 +1,7 @@
 """Decisive tokens against uniform, one-at-a-time resampling, at equal error.
 
-Error needs exact values, so tokens are counted on scripted models. The time that a token takes,
-each way, is measured on the real model. Run as `python benchmarks/decisive.py`.
+Time is measured on a real reply, where the error is the spread between seeds. Scripted replies have
+exact values, so they give the tokens needed for a true error.
 """
 
 import itertools
@@ -22,12 +22,15 @@ from enumerated import exact, written
 
 import otherwords
 import tiny_models
+from otherwords.analyses.decisive.rule import Rule
 
 BUDGET = 10_000
 RUNS = 6
 LIKELY = 0.05
 STEPS = 24
-QUESTION = "Is a tomato a fruit? Explain in one sentence, then answer yes or no."
+ROUNDS_IN_A_RUN = 3
+QUESTION = "Tom has 3 apples and buys 4 more. How many does he have? Answer in one sentence."
+LIMIT = 40
 ANSWERS = ["yes", "no"]
 # For each kind of reply: the steps at which it can change its leaning, and the answer's step.
 SHAPES = {
@@ -115,45 +118,70 @@ def tokens_at_equal_error(turning, answer_step, folder):
     return math.sqrt(error), ours, tokens * error_of_one / error
 
 
-def speeds():
-    """Tokens a second each way. One at a time, too, starts from the cached prefix."""
-    with otherwords.load(MODEL, threads=THREADS) as model:
-        reply = model.chat(QUESTION, seed=1, max_tokens=STEPS).wait()
-        ways = [
-            (index, each.id)
-            for index, record in enumerate(reply.tokens)
-            for each in record.alternatives
-            if each.probability >= LIKELY
-        ]
+def uniform_round(reply, positions, seeds):
+    """One rollout of each likely candidate, in turn. Gives each token's effect, and the tokens."""
 
-        def one_at_a_time(ways):
-            began = time.perf_counter()
-            tokens = sum(
-                len(reply.branch(index, token, seed=seed, top_n=0).tokens) - index
-                for seed, (index, token) in enumerate(ways)
+    def outcome(text):
+        match = Rule("number").find(text)
+        return match and match.outcome
+
+    effects, tokens = [], 0
+    for index in positions:
+        own = reply.tokens[index]
+        likely = {each.id: each.probability for each in own.alternatives}
+        likely = {each: chance for each, chance in likely.items() if chance >= LIKELY}
+        likely[own.id] = own.probability
+        hits = {}
+        for token in likely:
+            options = {"seed": next(seeds), "top_n": 0, "max_tokens": LIMIT - index - 1}
+            rollout = reply.branch(index, token, **options).wait()
+            tokens += len(rollout.tokens) - index
+            hits[token] = rollout.finish_reason == "end" and (
+                outcome(rollout.text) == outcome(reply.text)
             )
-            return tokens / (time.perf_counter() - began)
+        effects.append(hits[own.id] - np.average(list(hits.values()), weights=[*likely.values()]))
+    return effects, tokens
 
-        before = one_at_a_time(ways[::2])
-        result = otherwords.decisive(reply, ANSWERS, budget=BUDGET // 2, max_tokens=STEPS).result
-        return result.tokens / result.seconds, statistics.mean([before, one_at_a_time(ways[1::2])])
+
+def real_reply():
+    """Both ways in turn. The outcome is the last number, so no rollout can end early."""
+    results, rounds, seconds, seeds = [], [], 0.0, itertools.count()
+    with otherwords.load(MODEL, threads=THREADS) as model:
+        reply = model.chat(QUESTION, seed=1, max_tokens=LIMIT, top_n=20).wait()
+        print(f"{MODEL}: {reply.text!r}\n")
+        for seed in range(RUNS):
+            search = otherwords.decisive(reply, float, budget=BUDGET, max_tokens=LIMIT, seed=seed)
+            results.append(search.result)
+            positions = [each.index for each in results[0].positions]
+            began = time.perf_counter()
+            rounds += [uniform_round(reply, positions, seeds) for _ in range(ROUNDS_IN_A_RUN)]
+            seconds += time.perf_counter() - began
+    effects = [[each.after[0] - each.before[0] for each in run.positions] for run in results]
+    error = np.var(effects, axis=0, ddof=1).mean()
+    rounds_needed = np.var([each for each, _ in rounds], axis=0, ddof=1).mean() / error
+    ours = statistics.mean(result.seconds for result in results)
+    uniform = rounds_needed * seconds / len(rounds)
+    verdict = "" if uniform / ours >= 4 else ", under the target of 4×"
+    print(f"{ours:.0f} s against {uniform:.0f} s: {uniform / ours:.1f}× less time{verdict}\n")
+    return (
+        math.sqrt(error),
+        statistics.mean(result.tokens for result in results),
+        rounds_needed * statistics.mean(tokens for _, tokens in rounds),
+    )
 
 
 def main():
-    batched, single = speeds()
-    print(f"{MODEL}: {batched:.0f} tokens/s in a search, {single:.0f} one at a time\n")
-    print("| Reply | Error, points | Tokens | Uniform's tokens | Fewer tokens | Less time |")
-    print("| --- | --- | --- | --- | --- | --- |")
+    def row(name, error, ours, uniform):
+        cells = [f"{100 * error:.1f}", f"{ours:,.0f}", f"{uniform:,.0f}", f"{uniform / ours:.1f}×"]
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)
+
+    real = real_reply()
+    print("| Reply | Error, points | Tokens | Uniform's tokens | Fewer tokens |")
+    print("| --- " * 5 + "|")
+    row("The real one", *real)
     for name, shape in SHAPES.items():
         with tempfile.TemporaryDirectory() as folder:
-            error, ours, uniform = tokens_at_equal_error(*shape, Path(folder))
-        saving = uniform / ours
-        verdict = "" if saving * batched / single >= 4 else ", under the target of 4×"
-        print(
-            f"| {name} | {100 * error:.1f} | {ours:,.0f} | {uniform:,.0f} | {saving:.1f}× "
-            f"| {saving * batched / single:.1f}×{verdict} |",
-            flush=True,
-        )
+            row(name, *tokens_at_equal_error(*shape, Path(folder)))
 
 
 if __name__ == "__main__":

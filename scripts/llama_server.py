@@ -1,14 +1,15 @@
 """Find llama-server for the tests and benchmarks, or install conda-forge's build into .venv."""
 
+import asyncio
 import os
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
+import rattler
+
 SETTING = "OTHERWORDS_TEST_LLAMA_SERVER"
 _PREFIX = Path(__file__).resolve().parents[1] / ".venv" / "llama.cpp"
-_INSTALLERS = ("micromamba", "mamba", "conda")
 
 
 def find_llama_server() -> str:
@@ -17,26 +18,29 @@ def find_llama_server() -> str:
         if name and (path := shutil.which(name)):
             return path
     raise FileNotFoundError(
-        f"llama-server is not installed; put it on PATH, name it in {SETTING}, "
-        "or install micromamba and run this again"
+        f"llama-server is not installed; run make test, put it on PATH, or name it in {SETTING}"
     )
+
+
+async def install() -> None:
+    machine = rattler.VirtualPackage.detect()
+    packages = await rattler.solve(["conda-forge"], ["llama.cpp * cpu*"], virtual_packages=machine)
+    await rattler.install(packages, _PREFIX, show_progress=False)
 
 
 def main() -> None:
     try:
         find_llama_server()
-    except FileNotFoundError as error:
-        installer = next(filter(None, map(shutil.which, _INSTALLERS)), None)
-        if not installer:
-            sys.exit(f"error: {error}")
+    except FileNotFoundError:
         print("Installing llama-server from conda-forge.", file=sys.stderr)
-        shutil.rmtree(_PREFIX, ignore_errors=True)  # What an interrupted install left.
-        options = ["--yes", "--quiet", "--prefix", str(_PREFIX), "--override-channels"]
-        sys.exit(
-            subprocess.call(
-                [installer, "create", *options, "-c", "conda-forge", "llama.cpp=*=cpu*"]
+        try:
+            asyncio.run(install())
+        except Exception as error:  # The library's errors share no narrower type.
+            shutil.rmtree(_PREFIX, ignore_errors=True)
+            sys.exit(
+                f"error: could not install llama-server ({error}); "
+                f"put it on PATH, or name it in {SETTING}"
             )
-        )
 
 
 if __name__ == "__main__":
