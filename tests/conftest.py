@@ -1,5 +1,6 @@
 import itertools
 import os
+import signal
 
 import hypothesis
 import pytest
@@ -11,6 +12,8 @@ from running import App
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
+# A shell's background job ignores Ctrl-C, and so would the programs that the tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session", autouse=True)

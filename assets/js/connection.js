@@ -1,7 +1,7 @@
 import { Emitter } from "./emitter.js";
 import { recall, remember } from "./preferences.js";
 
-const LOST = "the connection to Otherwords is lost; check that it is still running";
+export const LOST = "the connection to Otherwords is lost; check that it is still running";
 const WRONG_PASSWORD = 4401;
 const RETRY_MS = 1000;
 
@@ -54,7 +54,7 @@ export class Connection extends Emitter {
       if (code === WRONG_PASSWORD) return this.emit("locked");
       for (const { reject } of this.#asked.values()) reject(refusal(LOST));
       this.#asked.clear();
-      this.emit("close", LOST);
+      this.emit("close");
       setTimeout(() => this.connect(), RETRY_MS);
     };
   }

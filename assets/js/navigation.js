@@ -1,3 +1,5 @@
+import { LOST } from "./connection.js";
+
 const MODES_TEXT = { chat: "New chat", complete: "New text", score: "New text" };
 
 /** Which exploration is open, and in which mode. The address names it, so a reload keeps it. */
@@ -38,6 +40,7 @@ export function mountNavigation(app) {
   }
 
   function opened(link) {
+    notice.withdraw(LOST); // Until now the page may have shown tokens that were never saved.
     supplied = link?.startsWith("shared/") ? link : undefined;
     setMode(tree.empty ? preferred : tree.about.mode);
     const reply = tree.path.findLast((node) => node.kind === "reply");
@@ -69,11 +72,10 @@ export function mountNavigation(app) {
   }
 
   connection.on("open", async () => {
-    notice.clear();
     // If it cannot be opened again, the server has an empty tree, and so must the page.
     if (!(await visitNamed()) && !tree.empty) connection.ask("visit").catch(() => {});
   });
-  connection.on("close", (message) => notice.show(message));
+  connection.on("close", () => notice.show(LOST));
   connection.on("frame", ({ snapshot, nodes, removed, answers }) => {
     if (snapshot) opened(answers.find(({ link }) => link)?.link);
     else if (nodes || removed) supplied = undefined;

@@ -33,6 +33,11 @@ export class Notice {
     Object.assign(this.refs.noticeAction, { hidden: false, textContent: name, onclick });
   }
 
+  /** Clear this message, but not one that has taken its place. */
+  withdraw(message) {
+    if (this.refs.noticeText.textContent === sentence(message)) this.clear();
+  }
+
   clear() {
     if (performance.now() < this.#keepUntil) return;
     this.refs.notice.hidden = true;

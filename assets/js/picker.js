@@ -6,7 +6,7 @@ const APPROXIMATE =
 
 /** The model's name and facts, its loading, and the dialog that chooses another. */
 export function mountPicker({ refs, activity, connection, notice }) {
-  async function load(name) {
+  async function choose(name) {
     notice.clear(); // Not after the answer: a bad model's error can arrive with it.
     try {
       await connection.ask("load_model", { name });
@@ -21,7 +21,7 @@ export function mountPicker({ refs, activity, connection, notice }) {
     refs.picker.showModal();
     const found = await connection.ask("list_models").catch(() => []);
     const items = found.map(({ name, label, source }) => {
-      const choice = button(label, () => load(name));
+      const choice = button(label, () => choose(name));
       choice.append(h("small", {}, source));
       if (name === activity.host.model?.name) choice.ariaCurrent = "true";
       return h("li", {}, choice);
@@ -35,7 +35,7 @@ export function mountPicker({ refs, activity, connection, notice }) {
   }
 
   function draw(before) {
-    const { model, loading, progress, problem } = activity.host;
+    const { model, load, loading, progress, problem } = activity.host;
     refs.modelName.textContent = shortName(model?.name ?? loading ?? "Choose a model");
     refs.model.title = model?.name ?? "";
     refs.facts.replaceChildren(
@@ -58,11 +58,13 @@ export function mountPicker({ refs, activity, connection, notice }) {
       if (fraction === null) refs.loadingBar.removeAttribute("value");
       else refs.loadingBar.value = fraction;
     }
-    if (problem && (before?.loading || !model)) notice.show(problem);
-    else if (before?.loading && !loading) notice.clear();
+    // A quick load can begin and end between two frames.
+    const ended = before && !loading && (before.loading || before.load !== load);
+    if (problem && (ended || !model)) notice.show(problem);
+    else if (ended) notice.clear();
   }
 
   refs.model.addEventListener("click", open);
-  onSubmit(refs.pickerForm, () => load(refs.pickerName.value));
+  onSubmit(refs.pickerForm, () => choose(refs.pickerName.value));
   activity.on("host", draw);
 }

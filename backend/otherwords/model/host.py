@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from otherwords.engine.protocol import Engine, EngineOptions, ModelInfo
@@ -21,6 +21,8 @@ class HostState:
     loading: str | None = None
     progress: Progress | None = None
     problem: str | None = None
+    load: int = 0
+    """Counts the loads, for a watcher that sees only the end of a quick one."""
 
 
 class NotReadyError(OtherwordsError):
@@ -37,6 +39,7 @@ class Host:
         self._watchers: list[Callable[[HostState], None]] = []
         self._lock = threading.RLock()
         self._closed = False
+        self._loads = 0
 
     @property
     def engine(self) -> Engine:
@@ -60,6 +63,7 @@ class Host:
         with self._lock:
             if self.state.loading:
                 raise OtherwordsError(f"{self.state.loading} is loading; wait for it to finish")
+            self._loads += 1
             self._publish(HostState(self.state.model, name, Progress("Finding the model")))
         threading.Thread(target=self._load, args=[source, name], daemon=True).start()
 
@@ -97,6 +101,6 @@ class Host:
             unwanted.close()
 
     def _publish(self, state: HostState) -> None:
-        self.state = state
+        self.state = state = replace(state, load=self._loads)
         for watcher in list(self._watchers):
             watcher(state)

@@ -51,6 +51,7 @@ class Status:
     def _encode(self, state: HostState) -> Json:
         model, progress = state.model, state.progress
         return {
+            "load": state.load,
             "loading": state.loading,
             "progress": progress and vars(progress),
             "problem": self._worded(state.problem, "the server could not load this model"),
