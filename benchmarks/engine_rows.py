@@ -3,6 +3,7 @@
 import itertools
 import subprocess
 import sys
+from pathlib import Path
 
 from bare import BareLoop, LibraryChat
 from measuring import MODEL, QUESTION, THREADS, medians, prose, rate, report, timed
@@ -15,12 +16,6 @@ from otherwords.sources import resolve
 
 TOKENS = 128
 _NEVER_END = {0: -100.0, 2: -100.0}
-_SCORE = """
-import resource, sys, otherwords
-otherwords.load(sys.argv[1], threads=int(sys.argv[2])).score(sys.stdin.read()).wait()
-peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-print(peak / 2 ** (20 if sys.platform == "darwin" else 10))
-"""
 
 
 def records() -> None:
@@ -99,9 +94,9 @@ def previews() -> None:
 
 
 def memory() -> None:
-    """Each in a new process, which keeps every record."""
+    """Each in a new process."""
     with otherwords.load(MODEL) as model:
         texts = [prose(model.tokenize, tokens) for tokens in (4_000, 40_000)]
-    command = [sys.executable, "-c", _SCORE, MODEL, str(THREADS)]
+    command = [sys.executable, Path(__file__).with_name("peak_memory.py")]
     short, long = (float(subprocess.check_output(command, input=text.encode())) for text in texts)
     report("Peak memory, scoring 40,000 tokens", long, "4,000 tokens", short, "MB", "≤ 1.3")

@@ -4,7 +4,7 @@ import { forkSwitch } from "./fork.js";
 import { ReplyFooter } from "./reply-footer.js";
 import { keepClusterWhole, tokenElement, writeText } from "./token.js";
 
-const LINES_IN_A_PASSAGE = 12;
+const TOKENS_IN_A_PASSAGE = 64;
 
 /** A reply's tokens on the shown path. They are added and removed at the end, never redrawn. */
 export class ReplyTurn {
@@ -119,7 +119,7 @@ export class ReplyTurn {
 
 /** Lines are blocks, in passages, so that a new token makes the browser draw only its own. */
 function newLine(box) {
-  if (!(box.lastChild?.childElementCount < LINES_IN_A_PASSAGE)) {
+  if (!(box.lastChild?.getElementsByClassName("ow-token").length < TOKENS_IN_A_PASSAGE)) {
     box.append(h("div", { class: "ow-passage" }));
   }
   return box.lastChild.appendChild(h("div", { class: "ow-line", dir: "auto" }));
