@@ -42,8 +42,11 @@ export class Bars {
     this.show(rowsOf(node.record, app.view.limit));
   }
 
-  /** With `whole`, the last row is the mass of all the other tokens. */
-  show(tokens, { heading = "Sampler", whole = true } = {}) {
+  /**
+   * With `whole`, the last row is the mass of all the other tokens.
+   * `kept` is how many tokens the sampler can draw, if that is known.
+   */
+  show(tokens, { heading = "Sampler", whole = true, kept } = {}) {
     const known = tokens.filter((token) => token.logprob !== undefined);
     const sampled = this.detailed && known.some((each) => each.sampler_probability !== undefined);
     const rest = (figure) => 1 - known.reduce((sum, token) => sum + figure(token), 0);
@@ -51,7 +54,9 @@ export class Bars {
     if (known.length && whole) {
       const [model, sampler] = [rest(probabilityOf), rest((each) => each.sampler_probability)];
       this.#others.draw(model, model < NOISE ? "<0.001%" : percent(model));
-      this.#others.drawSampler(sampled && sampler, sampler < NOISE ? "≈0%" : percent(sampler));
+      const allShown = kept === known.filter((each) => each.sampler_probability).length;
+      const tiny = allShown ? "cut" : "≈0%";
+      this.#others.drawSampler(sampled && sampler, sampler < NOISE ? tiny : percent(sampler));
       parts.push(this.#others.holder);
     }
     if (sampled) parts.unshift(this.#head);

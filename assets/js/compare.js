@@ -126,7 +126,7 @@ export function mountCompare(app) {
         "p",
         {},
         h("bdi", { class: "ow-label" }, label(record)),
-        ` log-probability ${change}, KL ${figure(row.kl)}`,
+        ` changed by ${change} nats, KL ${figure(row.kl)}`,
       ),
       column(result.first, row.top, record, row.logprob),
       column(result.second, row.other_top, record, row.other_logprob),

@@ -13,6 +13,13 @@ function duration(seconds) {
   return count(Math.round(seconds / 60), "minute");
 }
 
+/** Words about a token, with the token set apart: it may be a comma or a quotation mark. */
+function aboutToken(lead, label, words) {
+  if (!words.startsWith(lead + label)) return words;
+  const token = h("bdi", { class: "ow-label ow-quoted" }, label);
+  return h("span", {}, lead, token, words.slice((lead + label).length));
+}
+
 /** Which tokens settled the reply's outcome: the form, the stacked area and the findings. */
 export function mountDecisive(app) {
   const { refs, tree, view, drawer, connection, actions, controls, activity, conversation } = app;
@@ -94,8 +101,8 @@ export function mountDecisive(app) {
   function list(analysis) {
     const { result, tokens } = analysis;
     const pinned = tokens.indexOf(view.pinned);
-    const findings = result.findings.map(({ index, sentence: words }) =>
-      button(words, () => view.goTo(tokens[index]), {
+    const findings = result.findings.map(({ index, label, sentence: words }) =>
+      button(aboutToken("After ", label, words), () => view.goTo(tokens[index]), {
         class: "ow-finding",
         "aria-current": index === pinned && "true",
       }),
@@ -106,7 +113,11 @@ export function mountDecisive(app) {
     const examples = result.examples.filter(({ index }) => index === at?.index);
     const heading =
       at &&
-      `In place of ${at.label}: ${count(at.rollouts, "rollout")}, covering ${percent(at.covered)} of the probability`;
+      aboutToken(
+        "In place of ",
+        at.label,
+        `In place of ${at.label}: ${count(at.rollouts, "rollout")}, covering ${percent(at.covered)} of the probability`,
+      );
     refs.findings.replaceChildren(
       ...findings,
       h("small", {}, heading ?? "Click a token, or the chart, to see the rollouts from there."),

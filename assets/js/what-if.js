@@ -55,7 +55,7 @@ export function mountWhatIf(app) {
         : "No single token has this text. Go on writes it as several.";
     }
     if (!asRecorded(node)) {
-      bars.show(found.tokens, { heading: "What if" });
+      bars.show(found.tokens, { heading: "What if", kept: found.kept });
       return `${whose}With the present settings, ${describe(found)}`;
     }
     if (other) {
@@ -65,6 +65,7 @@ export function mountWhatIf(app) {
     const stages = new Map(found.tokens.map((token) => [token.id, token.cut_by]));
     bars.show(
       rowsOf(node.record, view.limit).map((each) => ({ ...each, cut_by: stages.get(each.id) })),
+      { kept: found.kept },
     );
     return node.record.origin === "scored" ? "" : describe(found);
   }

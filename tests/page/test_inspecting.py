@@ -95,6 +95,7 @@ def test_the_what_if_is_the_distribution_that_the_sampler_then_draws_from(user, 
     expect(user.note).to_contain_text(f"{kept} tokens can be drawn: top-k cuts 49,144, top-p cuts")
     for stage in ("top-k", "top-p"):
         expect(user.inspector.get_by_text(f"cut: {stage}").first).to_be_visible()
+    expect(user.inspector.locator(".ow-others .ow-number").last).to_have_text("cut")
     assert user.ids() == ids
     assert user.sent.count("send") == 1
 
