@@ -60,7 +60,7 @@ def branches() -> None:
             deep.branch(100, next(tokens), max_tokens=30, logit_bias=_NEVER_END).wait()
             return first_new_token()
 
-        found = medians({"step": bare.step_seconds, "": first_new_token, "back": after_another}, 15)
+        found = medians({"step": bare.step_seconds, "": first_new_token, "back": after_another})
     for key, when in (("", ""), ("back", ", after visiting another")):
         work = f"First new token of a branch 1,000 deep{when}"
         report(work, found[key] * 1000, "one step there", found["step"] * 1000, "ms", "≤ 3")
@@ -87,7 +87,7 @@ def previews() -> None:
             )
             return sum(counts) / seconds
 
-        found = medians({"together": lambda: run(True), "in turn": lambda: run(False)}, 9)
+        found = medians({"together": lambda: run(True), "in turn": lambda: run(False)})
     report(
         "8 previews", found["together"], "one after another", found["in turn"], "tokens/s", "≥ 2.5"
     )

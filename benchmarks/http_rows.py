@@ -78,7 +78,7 @@ def clients() -> None:
                 seconds = timed(lambda: counts.extend(pool.map(ask, range(8))))
             return sum(counts) / seconds
 
-        found = medians({"together": lambda: run(8), "in turn": lambda: run(1)}, 3)
+        found = medians({"together": lambda: run(8), "in turn": lambda: run(1)})
     report(
         "8 clients", found["together"], "one after another", found["in turn"], "tokens/s", "≥ 2.5"
     )

@@ -12,15 +12,16 @@ sys.path[:0] = [str(Path(__file__).resolve().parents[1] / name) for name in ("te
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 THREADS = 2
-ROUNDS = 5
+# A shared machine's speed drifts by a tenth or more from one round to the next.
+ROUNDS = 15
 QUESTION = "Write a long story about a dragon who runs a library."
 
 
-def medians(measures: Mapping[str, Callable[[], float]], rounds: int = ROUNDS) -> dict[str, float]:
+def medians(measures: Mapping[str, Callable[[], float]]) -> dict[str, float]:
     """Take each measure in turn, round after round, so that a slow spell hits them all."""
     for measure in measures.values():
         measure()  # To warm up.
-    taken = [{name: measure() for name, measure in measures.items()} for _ in range(rounds)]
+    taken = [{name: measure() for name, measure in measures.items()} for _ in range(ROUNDS)]
     return {name: statistics.median(each[name] for each in taken) for name in measures}
 
 

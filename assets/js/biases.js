@@ -43,9 +43,7 @@ export class Biases extends Emitter {
         "aria-label": name,
       });
     return [
-      tool("⊕", "ow-raise", "Raise this token", (bias) =>
-        Math.min(100, Math.max(0, bias) + RAISE),
-      ),
+      tool("⊕", "ow-raise", "Raise this token", (bias) => Math.min(100, Math.max(0, bias) + RAISE)),
       tool("⊘", "ow-ban", "Ban this token", (bias) => (bias === BAN ? 0 : BAN)),
     ];
   }

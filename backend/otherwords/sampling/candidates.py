@@ -41,7 +41,12 @@ class Candidates:
     def where(self, keep: ArrayLike) -> "Candidates":
         """Only the candidates that a mask, or a list of indices, picks out."""
         chosen = np.asarray(keep)
-        index = chosen.nonzero()[0] if chosen.dtype == bool else np.unique(chosen).astype(int)
+        if chosen.dtype != bool:
+            index = np.unique(chosen).astype(int)
+        elif chosen.shape == self.ids.shape and np.count_nonzero(chosen) > 0.99 * len(chosen):
+            index = chosen  # A mask copies long runs at once, which is quicker if few are cut.
+        else:
+            index = chosen.nonzero()[0]
         return Candidates(self.ids[index], self.logits[index], self.history, self.reply_start)
 
     def with_logits(self, logits: ArrayLike) -> "Candidates":
