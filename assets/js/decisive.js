@@ -14,10 +14,14 @@ function duration(seconds) {
 }
 
 /** Words about a token, with the token set apart: it may be a comma or a quotation mark. */
-function aboutToken(lead, label, words) {
-  if (!words.startsWith(lead + label)) return words;
-  const token = h("bdi", { class: "ow-label ow-quoted" }, label);
-  return h("span", {}, lead, token, words.slice((lead + label).length));
+function aboutToken(lead, label, rest) {
+  return h("span", {}, lead, h("bdi", { class: "ow-label ow-quoted" }, label), rest);
+}
+
+function findingWords({ label, sentence: words }) {
+  const start = `After ${label}`;
+  if (!words.startsWith(start)) return words;
+  return aboutToken("After ", label, words.slice(start.length));
 }
 
 /** Which tokens settled the reply's outcome: the form, the stacked area and the findings. */
@@ -101,10 +105,10 @@ export function mountDecisive(app) {
   function list(analysis) {
     const { result, tokens } = analysis;
     const pinned = tokens.indexOf(view.pinned);
-    const findings = result.findings.map(({ index, label, sentence: words }) =>
-      button(aboutToken("After ", label, words), () => view.goTo(tokens[index]), {
+    const findings = result.findings.map((finding) =>
+      button(findingWords(finding), () => view.goTo(tokens[finding.index]), {
         class: "ow-finding",
-        "aria-current": index === pinned && "true",
+        "aria-current": finding.index === pinned && "true",
       }),
     );
     const at =
@@ -116,7 +120,7 @@ export function mountDecisive(app) {
       aboutToken(
         "In place of ",
         at.label,
-        `In place of ${at.label}: ${count(at.rollouts, "rollout")}, covering ${percent(at.covered)} of the probability`,
+        `: ${count(at.rollouts, "rollout")}, covering ${percent(at.covered)} of the probability`,
       );
     refs.findings.replaceChildren(
       ...findings,
