@@ -4,11 +4,13 @@ import itertools
 import tempfile
 from pathlib import Path
 
-from measuring import MODEL, THREADS, medians, no_drafts, prose, rate, report, timed
+from measuring import MODEL, THREADS, medians, prose, rate, report, timed
 
 import otherwords
 import tiny_models
 from harness import GPT2
+from otherwords.engine.interface import EngineOptions
+from otherwords.engine.worker import WorkerEngine
 from otherwords.model_files import resolve
 
 _WRITTEN, _WRITING_ROUNDS = 17, 30
@@ -23,7 +25,7 @@ _MODELS = [
 
 
 def repeatable() -> None:
-    with no_drafts(), tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder:
         for name, precision, target in _MODELS:
             path = resolve(name)
             if precision != "F16":
@@ -35,14 +37,22 @@ def _compare(path: Path, precision: str, target: str) -> None:
     def load(repeatable: bool) -> otherwords.Model:
         return otherwords.load(path, threads=THREADS, repeatable=repeatable)
 
-    with load(True) as exact, load(False) as usual:
+    def apart(repeatable: bool) -> otherwords.Model:
+        """In a process of its own, as llama.cpp's choice of kernels holds for a whole process."""
+        options = EngineOptions(threads=THREADS, repeatable=repeatable)
+        return otherwords.Model(WorkerEngine(path, precision, options))
+
+    with apart(True) as exact, apart(False) as usual:
         if not exact.repeatable:
             raise RuntimeError(f"{precision} does not repeat on this machine")
         firsts, text = itertools.count(1000), exact.tokenize(prose(exact.tokenize, _READ + 50))
 
         def writing(model: otherwords.Model) -> float:
-            options = {"max_tokens": _WRITTEN, "top_n": 20, "temperature": 0}
-            return rate((1 for _ in model.complete(text[:40], **options)), _WRITTEN - 1)
+            # A prompt of its own, so that no earlier reply serves as a draft.
+            prompt = [next(firsts), *text[:8]]
+            bans = dict.fromkeys(model._engine.info.vocabulary.enders, -100.0)
+            reply = model.complete(prompt, max_tokens=_WRITTEN, top_n=20, seed=1, logit_bias=bans)
+            return rate((1 for _ in reply), _WRITTEN - 1)
 
         def reading(model: otherwords.Model) -> float:
             prompt = [next(firsts), *text[: _READ - 1]]

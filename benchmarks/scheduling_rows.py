@@ -18,6 +18,8 @@ import tiny_models
 from running import App
 
 _QUEUES = (100, 1_000, 10_000)
+# One short queue is over too soon to average out the machine's slow spells.
+_LEAST_REPLIES = 3_000
 _LONG_PROMPT, _ALONE = 3_000, 96
 
 
@@ -32,10 +34,11 @@ def queues() -> None:
             return model.complete(prompt, max_tokens=choose.randint(1, 8), top_n=5)
 
         def cpu_for_each(count: int) -> float:
-            started = time.process_time()
-            for reply in [ask() for _ in range(count)]:
-                reply.wait()
-            return (time.process_time() - started) / count * 1000
+            started, queues = time.process_time(), max(1, _LEAST_REPLIES // count)
+            for _ in range(queues):
+                for reply in [ask() for _ in range(count)]:
+                    reply.wait()
+            return (time.process_time() - started) / (queues * count) * 1000
 
         with model:
             found = medians({f"{n:,}": functools.partial(cpu_for_each, n) for n in _QUEUES}, 3)

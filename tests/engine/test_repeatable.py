@@ -2,7 +2,10 @@
 
 import contextlib
 import functools
+import platform
 import random
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -17,6 +20,7 @@ from otherwords.engine.interface import EngineOptions, Lane, Priority, Request
 from otherwords.engine.llama import LocalEngine, local_engine, repeat_check
 from otherwords.engine.llama.repeatable import RepeatableContext, Sizes
 from otherwords.engine.logit_rows import rows_of
+from otherwords.engine.worker import WorkerEngine
 from otherwords.model.stream import record_stream
 from otherwords.model_files import resolve
 from otherwords.sampling.settings import Settings
@@ -139,6 +143,30 @@ def test_a_real_model_repeats(name, precision, tmp_path):
     with opened(path) as engine:
         assert engine.info.repeatable
         assert differences(engine, play(engine, 3, 5, 72)) == 0
+
+
+@pytest.mark.parametrize("kind", ["Q4_0", "Q2_K", "Q4_K_M"])
+def test_a_new_process_repeats_and_agrees_with_one_that_has_run_other_models(wide, kind):
+    with opened(wide("Q6_K"), repeatable=False) as other:
+        rows_of(other, scoring((300,), (301,))).result()
+    options = EngineOptions(CACHE, 1, repeatable=True)
+    with contextlib.closing(WorkerEngine(wide(kind), kind, options)) as worker:
+        assert worker.info.repeatable
+        results = play(worker, kind, 40, 280)
+    with opened(wide(kind), threads=1) as engine:
+        assert differences(engine, results) == 0
+
+
+def test_k_quants_get_whole_batches_and_leave_the_environment_alone(wide):
+    program = (
+        "import os, sys, otherwords; model = otherwords.load(sys.argv[1]); "
+        "print(model.repeatable, model._engine._context.sizes.tokens, "
+        "'GGML_CPU_TILED_MM' in os.environ)"
+    )
+    command = [sys.executable, "-c", program, wide("Q4_K_M")]
+    whole = platform.machine() in ("x86_64", "AMD64")
+    found = subprocess.check_output(command, text=True).split()
+    assert found == ["True", str(Sizes().tokens if whole else 3), "False"]
 
 
 def figures(records):

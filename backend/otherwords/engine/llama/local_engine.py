@@ -21,7 +21,7 @@ from otherwords.engine.interface import (
     Request,
 )
 from otherwords.engine.job import Job
-from otherwords.engine.llama import repeat_check
+from otherwords.engine.llama import kernels, repeat_check
 from otherwords.engine.llama.context import Context
 from otherwords.engine.llama.cores import usable_cores
 from otherwords.engine.llama.lanes import KEPT_SECONDS, Lanes
@@ -47,7 +47,7 @@ class LocalEngine:
     def __init__(
         self, path: Path, name: str, options: EngineOptions, on_progress: OnProgress = quietly
     ) -> None:
-        self._weights = Weights(path, options.gpu_layers, on_progress)
+        self._weights = _load(path, options, on_progress)
         try:
             self.info = _describe(self._weights, name, options)
             self._threads = options.threads or usable_cores()
@@ -177,6 +177,16 @@ class LocalEngine:
         return True
 
 
+def _load(path: Path, options: EngineOptions, on_progress: OnProgress) -> Weights:
+    """The first load only maps the file, and shows whether its weights are better repacked."""
+    weights = Weights(path, options.gpu_layers, on_progress)
+    repeatable = options.repeatable is not False and not repeat_check.obstacle(weights)
+    if not kernels.gains_by_repacking(weights, repeatable=repeatable):
+        return weights
+    weights.close()
+    return Weights(path, options.gpu_layers, on_progress, repack=True)
+
+
 def _describe(weights: Weights, name: str, options: EngineOptions) -> ModelInfo:
     if not weights.predicts_next_token:
         raise OtherwordsError(
@@ -193,7 +203,7 @@ def _describe(weights: Weights, name: str, options: EngineOptions) -> ModelInfo:
         trained_context=trained,
         device=weights.device,
         precision=weights.precision,
-        quantised=weights.precision not in ("F32", "F16", "BF16"),
+        quantised=weights.quantised,
         lacks={"hiding": "a recurrent state cannot forget a part"} if weights.recurrent else {},
         options=options,
     )

@@ -1,10 +1,10 @@
 """Find, by real decodes, the sizes of batch for which a model's logits repeat on this machine."""
 
 import random
-import re
 
 import numpy as np
 
+from otherwords.engine.llama import kernels
 from otherwords.engine.llama.context import BatchSpan
 from otherwords.engine.llama.repeatable import RepeatableContext, Sizes
 from otherwords.engine.llama.weights import Weights
@@ -19,7 +19,7 @@ _LARGE = (
     Sizes(paired=True),  # Unquantised weights have another kernel for a lone token.
     Sizes(rows=7),  # The output matrix of a Q4_0 file is often a K-quant.
 )
-# K-quants have another kernel from 8 tokens, and from 4 where llama.cpp has repacked them.
+# K-quants have a tiled kernel from 8 tokens, and another from 4 where they are repacked.
 _SMALL = (Sizes(7, 7), Sizes(3, 3))
 _SINGLE = Sizes(1, 1)
 _PIECES = (1, 2, 3, 5, 9)
@@ -47,7 +47,8 @@ def settle(context: RepeatableContext, weights: Weights) -> bool:
         length = max(0, sizes.tokens - min(_LENGTH, sizes.rows)) + _LENGTH
         ids = choose.choices(range(words), k=min(length, weights.trained_context or length))
         context.use(sizes)
-        passed = _agrees_in_pieces(context, ids)
+        with kernels.untiled(weights):
+            passed = _agrees_in_pieces(context, ids)
         context.clear()
         if passed:
             return True
@@ -57,8 +58,8 @@ def settle(context: RepeatableContext, weights: Weights) -> bool:
 def _candidates(weights: Weights) -> tuple[Sizes, ...]:
     if weights.experts > 1:  # How many tokens reach an expert depends on the text.
         return (_SINGLE,)
-    if re.search("_K|^IQ", weights.precision):
-        return (*_SMALL, _SINGLE)
+    if kernels.has_k_quants(weights):
+        return (*_SMALL, _SINGLE) if weights.repacked else (_LARGE[0], *_SMALL, _SINGLE)
     return (*_LARGE, *_SMALL, _SINGLE)
 
 

@@ -37,7 +37,10 @@ class Weights:
         on_progress: OnProgress = quietly,
         *,
         vocabulary_only: bool = False,
+        repack: bool = False,
     ) -> None:
+        """With `repack`, quantised weights may be copied into a layout that has quicker kernels."""
+
         def report(fraction: float, _: ctypes.c_void_p) -> bool:
             on_progress(Progress("Loading the model", fraction))
             return True
@@ -46,8 +49,7 @@ class Weights:
         params = llama_cpp.llama_model_default_params()
         params.vocab_only = vocabulary_only
         params.n_gpu_layers = _ALL_LAYERS if gpu_layers in (None, -1) else gpu_layers
-        # Built by GCC 12, llama.cpp's kernels for Intel's AMX crash on any quantised batch.
-        params.use_extra_bufts = b"AMX" not in llama_cpp.llama_print_system_info()
+        params.use_extra_bufts = self.repacked = repack
         params.progress_callback = llama_cpp.llama_progress_callback(report)
         model = llama_cpp.llama_model_load_from_file(os.fsencode(path), params)
         if not model:
@@ -130,6 +132,10 @@ class Weights:
         """Such as "F16" or "Q4_K - Medium"."""
         name = llama_cpp.llama_ftype_name(llama_cpp.llama_model_ftype(self.model)) or b"unknown"
         return re.sub(r"\(guessed\)|^all ", "", name.decode().replace("(guessed) ", "")).strip()
+
+    @property
+    def quantised(self) -> bool:
+        return self.precision not in ("F32", "F16", "BF16")
 
     def tokenize(self, text: str, *, controls: bool = False) -> list[int]:
         """The ids of `text`, with no BOS. Without `controls`, their names stay text."""
