@@ -16,7 +16,7 @@ from otherwords.tables.csv_writer import safe_cell
 
 
 def to_json(exploration: Exploration) -> str:
-    return write_file(exploration.contents())
+    return write_file(exploration.contents(), lambda node: packed.row_of(node)[1])
 
 
 def to_csv(exploration: Exploration, end: int) -> str:

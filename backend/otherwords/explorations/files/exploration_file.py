@@ -5,7 +5,7 @@ Each `Stored…` type is a part as it is written: give it to pydantic to read, w
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Annotated, Any, Literal, NotRequired
 
 from pydantic import (
@@ -253,9 +253,12 @@ def write_part(part: Part) -> tuple[str, str]:
     return name, json_text(_PARTS[name](), part)
 
 
-def write_file(contents: Contents) -> str:
-    file: _File = {"format": FORMAT, "version": VERSION, **contents}
-    return json_text(_FILE(), file)
+def write_file(contents: Contents, write_node: Callable[[Node], bytes]) -> str:
+    """The nodes come last, one at a time, since no other thread runs while pydantic writes."""
+    rest = {name: value for name, value in contents.items() if name != "nodes"}
+    start = json_text(_FILE(), {"format": FORMAT, "version": VERSION, **rest})
+    nodes = b",".join(map(write_node, contents["nodes"])).decode()
+    return f'{start[:-1]},"nodes":[{nodes}]}}'
 
 
 def read_file(value: Json) -> Contents:
