@@ -21,7 +21,8 @@ import load_checks
 import load_faults
 import load_large
 import psutil
-from load_clients import Client, Log, Server, watch_health, watch_self
+from load_clients import Client, Log, Server, watch_self
+from load_health import HealthWatch
 from load_tables import TableClient
 
 import otherwords
@@ -57,7 +58,7 @@ class Soak:
         self.last = Log()
         self._app, self._server = app, Server(app.port)
         self._clients, self._long_text, self._large = clients, long_text, large
-        self._choose = random.Random(0)
+        self._choose, self._health = random.Random(0), HealthWatch(self._server)
         self._http = httpx.AsyncClient(
             base_url=app.url, timeout=300, limits=httpx.Limits(max_keepalive_connections=0)
         )
@@ -69,6 +70,7 @@ class Soak:
                 for phase in PHASES:
                     print(f"Round {number + 1}: {phase.name}", flush=True)
                     await self._phase(phase, number, seconds * phase.share / ROUNDS)
+            self._health.pool.shutdown()
             over = asyncio.Event()
             crowd = self._crowd(self._clients, self._long_text, self.last, over)
             await asyncio.sleep(max(3, seconds / 60))
@@ -95,7 +97,7 @@ class Soak:
         count, long_text = (self._clients, self._long_text) if phase.crowded else (2, "")
         everyone = asyncio.gather(
             *self._crowd(count, long_text, log, over),
-            watch_health(self._http, log, over),
+            self._health.watch(log, over),
             watch_self(log, over),
             self._watch_memory(log, over),
         )

@@ -38,7 +38,7 @@ class Log:
     gap: float = 0.0
     health: float = 0.0
     lag: float = 0.0
-    """The longest that this program was itself held up, which the two above may include."""
+    """The longest that this program was itself held up, which the gap may include."""
     app_memory: list[float] = field(default_factory=list)
     worker_memory: list[float] = field(default_factory=list)
     """Both in MB."""
@@ -167,17 +167,6 @@ class Client:
         if records:
             ids, logprobs = ([each[name] for each in records] for name in ("id", "logprob"))
             self._log.answers.append((text, ids, logprobs))
-
-
-async def watch_health(http: httpx.AsyncClient, log: Log, over: asyncio.Event) -> None:
-    while not over.is_set():
-        asked = time.monotonic()
-        if (status := (await http.get("/health")).status_code) != 200:
-            log.outcomes[
-                "outage seen by /health" if status == 503 else f"failed: health {status}"
-            ] += 1
-        log.health = max(log.health, time.monotonic() - asked)
-        await asyncio.sleep(0.05 if status == 200 else 0.5)
 
 
 async def watch_self(log: Log, over: asyncio.Event) -> None:

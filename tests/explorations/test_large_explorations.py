@@ -40,6 +40,7 @@ def test_a_packed_exploration_is_the_same_one_and_its_changes_are_saved(tmp_path
         for each in (kept, read):
             assert not any(map(packed.is_loose, tokens(each)))
             assert whole(each) == whole(plain)
+        assert json.loads(exchange.to_json(read)) == json.loads(exchange.to_json(plain))
         assert exchange.to_csv(read, read.shown) == exchange.to_csv(plain, plain.shown)
         record, original = tokens(read)[0].record, tokens(plain)[0].record
         for copied in (replace(record), pickle.loads(pickle.dumps(record))):
