@@ -26,7 +26,8 @@ def test_the_page_shows_the_models_own_records(real_user, model):
     chances = {each.id: each.probability for each in record.alternatives}
     assert user.chances() == pytest.approx(chances, abs=0.005)
     expect(user.page.locator(".ow-card")).to_contain_text("all others")
-    assert len(user.sent) == commands
+    # These two follow the end of a reply, after a pause. Hovering itself asks for nothing.
+    assert set(user.sent[commands:]) <= {"doubts", "closest_calls"}
 
 
 def test_pinning_shows_every_figure_and_what_the_sampler_cut(user):
