@@ -20,14 +20,16 @@ def test_the_page_shows_the_models_own_records(real_user, model):
     assert (user.ids(), user.text()) == (expected.ids, expected.text)
     expect(user.message).to_have_value("")
     expect(user.footer).to_contain_text("The model ended its reply")
-    commands = len(user.sent)
+    commands = None
+    while commands != len(user.sent):  # A reply's end asks for its doubts, up to 0.7 s later.
+        commands = len(user.sent)
+        user.page.wait_for_timeout(1500)
     user.tokens.nth(1).hover()
     record = expected.tokens[1]
     chances = {each.id: each.probability for each in record.alternatives}
     assert user.chances() == pytest.approx(chances, abs=0.005)
     expect(user.page.locator(".ow-card")).to_contain_text("all others")
-    # These two follow the end of a reply, after a pause. Hovering itself asks for nothing.
-    assert set(user.sent[commands:]) <= {"doubts", "closest_calls"}
+    assert len(user.sent) == commands
 
 
 def test_pinning_shows_every_figure_and_what_the_sampler_cut(user):
