@@ -9,6 +9,7 @@ import random
 import signal
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pandas as pd
@@ -107,11 +108,11 @@ class Interrupter:
             self.kill(1)
         engine = worker()
         try:
-            with claimed(self._path):
-                results = iter(Run(self._path).runner(engine))
+            with claimed(self._path), closing(iter(Run(self._path).runner(engine))) as results:
                 next((each for each in results if each.index >= row), None)
                 mishap(engine)
-                list(results)
+                # A worker that dies between requests is replaced, and then the run goes on.
+                list(itertools.islice(results, 150))
         except OtherwordsError as error:
             assert "model" in str(error)  # noqa: PT017
         finally:

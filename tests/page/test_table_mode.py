@@ -83,6 +83,8 @@ def test_a_table_is_run_judged_opened_and_downloaded(user, tmp_path):
     expect(user.page.get_by_text("The target must be")).to_be_visible()
     expect(user.button("calibrated answer")).to_be_visible()
     user.page.reload()
+    expect(user.page.get_by_label("Calibrate")).to_be_checked()
+    expect(user.button("calibrated answer")).to_be_visible()
     user.page.get_by_label("Calibrate").uncheck()
     expect(user.button("calibrated answer")).to_be_hidden()
     expect(user.rows).to_have_count(5)
