@@ -21,8 +21,8 @@ import load_checks
 import load_faults
 import load_large
 import psutil
+from health_watch import HealthWatch
 from load_clients import Client, Log, Server, watch_self
-from load_health import HealthWatch
 from load_tables import TableClient
 
 import otherwords
@@ -58,7 +58,7 @@ class Soak:
         self.last = Log()
         self._app, self._server = app, Server(app.port)
         self._clients, self._long_text, self._large = clients, long_text, large
-        self._choose, self._health = random.Random(0), HealthWatch(self._server)
+        self._choose, self._health = random.Random(0), HealthWatch(self._server.url)
         self._http = httpx.AsyncClient(
             base_url=app.url, timeout=300, limits=httpx.Limits(max_keepalive_connections=0)
         )
@@ -97,7 +97,7 @@ class Soak:
         count, long_text = (self._clients, self._long_text) if phase.crowded else (2, "")
         everyone = asyncio.gather(
             *self._crowd(count, long_text, log, over),
-            self._health.watch(log, over),
+            self._watch_health(log, over),
             watch_self(log, over),
             self._watch_memory(log, over),
         )
@@ -119,6 +119,10 @@ class Soak:
         for outcomes in await asyncio.gather(*map(asyncio.wrap_future, jobs)):
             log.outcomes.update(outcomes)
         await asyncio.to_thread(pool.shutdown)
+
+    async def _watch_health(self, log: Log, over: asyncio.Event) -> None:
+        log.health, outcomes = await self._health.during(over.wait())
+        log.outcomes.update(outcomes)
 
     async def _watch_memory(self, log: Log, over: asyncio.Event) -> None:
         app = psutil.Process(self._app.process.pid)

@@ -4,7 +4,6 @@ import asyncio
 import base64
 import contextlib
 import io
-import multiprocessing
 import shutil
 import sqlite3
 import statistics
@@ -13,14 +12,13 @@ import tarfile
 import tempfile
 import time
 from collections.abc import Awaitable, Iterator
-from multiprocessing.sharedctypes import Synchronized
 from pathlib import Path
 from typing import Any
 
 from measuring import report  # isort: skip - it puts the tests' tools on the path
 
-import httpx
 import psutil
+from health_watch import HealthWatch
 from playwright.sync_api import expect, sync_playwright
 
 import tiny_models
@@ -98,23 +96,16 @@ def opening() -> None:
     report(f"Opening {TOKENS:,} tokens", ours, BASELINE, theirs, "s of CPU", "≤ 0.2")
 
 
-def _poll(url: str, worst: "Synchronized[float]") -> None:
-    with httpx.Client(timeout=120) as client:
-        while True:
-            started = time.perf_counter()
-            client.get(f"{url}/health")
-            worst.value = max(worst.value, time.perf_counter() - started)
-            time.sleep(0.02)
+async def _work_through(app: App, name: str, text: str, health: HealthWatch) -> None:
+    async def and_saving(doing: Awaitable[Any]) -> None:
+        await doing
+        await page.ask("list_explorations", query="river")
 
-
-async def _work_through(app: App, name: str, text: str, worst: "Synchronized[float]") -> None:
-    async def timed(work: str, doing: Awaitable[Any]) -> Any:
-        worst.value, before = 0, _cpu_seconds(app)
-        result = await doing
-        await page.ask("list_explorations", query="river")  # It waits for any saving.
+    async def timed(work: str, doing: Awaitable[Any]) -> None:
+        before = _cpu_seconds(app)
+        worst, _ = await health.during(and_saving(doing))
         work = f"Worst wait for `/health`: {work} ({_cpu_seconds(app) - before:.1f} s of CPU)"
-        report(work, worst.value, "limit", 0.5, "s", "≤ 1")
-        return result
+        report(work, worst, "limit", 0.5, "s", "≤ 1")
 
     async with PageSocket.open(app) as page:
         await timed("open from the database", page.ask("visit", exploration=name))
@@ -147,14 +138,10 @@ def waiting() -> None:
         with _app(
             folder, "--data-dir", folder / "data", "--explorations", folder / "lessons"
         ) as app:
-            worst = multiprocessing.Value("d", 0.0)
-            poller = multiprocessing.Process(target=_poll, args=(app.ready().url, worst))
+            health = HealthWatch(app.ready().url)
             (folder / "lessons" / "large.json").write_text(text, "utf-8")
-            poller.start()
-            try:
-                asyncio.run(_work_through(app, name, text, worst))
-            finally:
-                poller.kill()
+            with health.pool:
+                asyncio.run(_work_through(app, name, text, health))
 
 
 def slow_link() -> None:

@@ -1,14 +1,14 @@
-"""Time `/health` from a process of its own, so that the soak's own pauses are not the server's."""
+"""Time `/health` from a process of its own, so that the benchmark's pauses do not count."""
 
 import asyncio
 import multiprocessing
 import time
 from collections import Counter
+from collections.abc import Awaitable
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing.synchronize import Event
 
 import httpx
-from load_clients import Log, Server
 
 _done: Event
 
@@ -28,23 +28,23 @@ def _poll(url: str) -> tuple[float, Counter[str]]:
             worst = max(worst, time.monotonic() - asked)
             if status != 200:
                 outcomes["outage seen by /health" if status == 503 else f"failed: {status}"] += 1
-            _done.wait(0.05 if status == 200 else 0.5)
+            _done.wait(0.02 if status == 200 else 0.5)
     return worst, outcomes
 
 
 class HealthWatch:
-    def __init__(self, server: Server) -> None:
+    def __init__(self, url: str) -> None:
         context = multiprocessing.get_context("spawn")
-        self._url, self._done = server.url, context.Event()
+        self._url, self._done = url, context.Event()
         self.pool = ProcessPoolExecutor(1, context, _start, (self._done,))
-        self.pool.submit(time.monotonic).result()  # Or it would miss the start of the first phase.
+        self.pool.submit(time.monotonic).result()  # Or it would miss the start of the first work.
 
-    async def watch(self, log: Log, over: asyncio.Event) -> None:
+    async def during(self, work: Awaitable[object]) -> tuple[float, Counter[str]]:
+        """What `_poll` finds until the work is done."""
         self._done.clear()
         polling = asyncio.wrap_future(self.pool.submit(_poll, self._url))
         try:
-            await over.wait()
+            await work
         finally:
             self._done.set()
-        log.health, outcomes = await polling
-        log.outcomes.update(outcomes)
+        return await polling
