@@ -17,7 +17,7 @@ from large import large_exploration
 from otherwords.explorations import packed
 from otherwords.explorations.files import exchange
 from otherwords.explorations.files.lessons import Lessons
-from otherwords.explorations.nodes import TokenNode
+from otherwords.explorations.nodes import ROOT, Passage, TokenNode
 from otherwords.explorations.outline import outline
 from otherwords.records import Ending, Record
 from otherwords_ui.web import frames as frames_module
@@ -74,6 +74,16 @@ def test_a_snapshot_and_a_lessons_copy_do_not_change_with_the_original(tmp_path)
     first.remove(tokens(first)[1])
     assert outline(still) == before != outline(first)
     assert whole(shelf.open("a")) == whole(large_exploration([5, 5], 1))
+
+
+def test_a_snapshot_s_text_stands_still_whichever_way_it_is_walked():
+    text = large_exploration([3], 1, mode="complete")
+    tip = tokens(text)[-1]
+    text.set_rest(tip, rest := (Passage(" and more"),))
+    still = text.snapshot()
+    text.set_rest(tip, ())
+    ways = still.nodes[tip.id], still.children(tip.parent)[0], still.path_through(ROOT)[-1]
+    assert [each.rest for each in ways] == [rest] * 3
 
 
 class Page:

@@ -4,6 +4,7 @@ import copy
 import math
 import operator
 import secrets
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Protocol, Self, TypeVar
@@ -117,12 +118,13 @@ class Exploration:
     writers: set[Writer] = field(default_factory=set)
 
     def __post_init__(self) -> None:
-        self._children: dict[int, list[Node]] = {}
-        """A list is replaced, never changed, since a `snapshot` shares it."""
+        below = defaultdict(list)
+        for node in self.nodes.values():
+            below[node.parent].append(node.id)
+        self._children = {parent: tuple(ids) for parent, ids in below.items()}
+        """By id, since the garbage collector, which stops every thread, skips tuples of numbers."""
         self._last_id = max([ROOT, *self.nodes, *self.runs, *self.studies, *self.notes])
         self._size = sum(map(_size, self.nodes.values())) + sum(map(_run_size, self.runs.values()))
-        for node in self.nodes.values():
-            self._children.setdefault(node.parent, []).append(node)
 
     @classmethod
     def of(cls, contents: Contents) -> Self:
@@ -192,8 +194,7 @@ class Exploration:
                 node.follow(earlier)
         self.nodes[node.id] = node
         self._size += _size(node)
-        siblings = self._children.get(node.parent)
-        self._children[node.parent] = sorted([*siblings, node], key=_ID) if siblings else [node]
+        self._children[node.parent] = tuple(sorted((*self._children.get(node.parent, ()), node.id)))
 
     def _take_title(self, node: Node) -> None:
         if isinstance(node, MessageNode) and node.text and not self.title:
@@ -253,14 +254,14 @@ class Exploration:
         """Take out a branch, and give it for `restore`. A message goes with its last reply."""
         if isinstance(node, ReplyNode) and len(self.children(node.parent)) == 1:
             node = self.nodes[node.parent]
-        self._children[node.parent] = [c for c in self.children(node.parent) if c is not node]
+        self._children[node.parent] = tuple(x for x in self._children[node.parent] if x != node.id)
         for study in [each for each in self.studies.values() if each.result.caption.branches]:
             if heir := self._heir(study, node):
                 study.end = heir.id
                 self.announce(study)
         branch = [node]
         for each in branch:
-            branch += self._children.pop(each.id, [])
+            branch += [self.nodes[child] for child in self._children.pop(each.id, ())]
             del self.nodes[each.id]
             self._size -= _size(each)
         if self.shown not in self.nodes:
@@ -338,7 +339,7 @@ class Exploration:
         return node
 
     def children(self, node_id: int) -> list[Node]:
-        return self._children.get(node_id, [])
+        return [self.nodes[child] for child in self._children.get(node_id, ())]
 
     def child_with(self, node: Node, token: int) -> TokenNode | None:
         """The branch from `node` that starts with this token, if there is one."""
@@ -372,8 +373,8 @@ class Exploration:
         """From the top to a node, and on from there by the first branch at each fork."""
         path = list(self.ancestry(node_id))[::-1]
         while children := self._children.get(node_id):
-            path.append(children[0])
-            node_id = children[0].id
+            node_id = children[0]
+            path.append(self.nodes[node_id])
         return path
 
     def reply_until(self, node: Node) -> tuple[ReplyNode, list[TokenNode]]:
