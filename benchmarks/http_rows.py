@@ -1,10 +1,10 @@
 """The HTTP API: one stream, and eight."""
 
+import asyncio
 import contextlib
 import itertools
 import json
 import tempfile
-import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -13,6 +13,7 @@ from typing import Any
 
 import httpx
 from bare import BareBatch, BareLoop
+from health_watch import HealthWatch
 from measuring import MODEL, QUESTION, THREADS, medians, rate, report, timed
 from native_server import native_server
 
@@ -25,6 +26,7 @@ from service_stand_in import WORDS, StandIn, entry
 
 TOKENS = 128
 _CLIENTS, _CLIENT_TOKENS = 8, 64
+_SAVING_SECONDS = 5  # A recording is saved once its call is over.
 _numbers = itertools.count(100)
 
 
@@ -170,17 +172,19 @@ def forwarding() -> None:
         _LongAnswer(20_000) as service,
         App("--no-ui", model="openai:stand-in", env=service.env) as app,
         httpx.Client(base_url=app.ready().url, timeout=120) as client,
-        ThreadPoolExecutor(1) as caller,
     ):
+        health, calls = HealthWatch(app.url), []
 
         def ask() -> None:
             if b"exploration_url" not in client.post("/v1/chat/completions", json=body).content:
                 raise RuntimeError("the call was not recorded")
 
-        call = caller.submit(timed, ask)
-        waits, after = [], 0
-        while after < 100:  # The recording is saved once the call is over.
-            waits.append(timed(lambda: client.get("/health").raise_for_status()))
-            after += call.done()
-            time.sleep(0.02)
-    report("Worst wait for /health", max(waits), "the call itself", call.result(), "s", "≤ 0.15")
+        async def call_and_saving() -> None:
+            calls.append(await asyncio.to_thread(timed, ask))
+            await asyncio.sleep(_SAVING_SECONDS)
+
+        with health.pool:
+            worst, refusals = asyncio.run(health.during(call_and_saving()))
+    if refusals:
+        raise RuntimeError(f"/health was not always 200: {dict(refusals)}")
+    report("Worst wait for /health", worst, "the call itself", calls[0], "s", "≤ 0.15")
